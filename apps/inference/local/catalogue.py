@@ -1,0 +1,28 @@
+"""The models that Tenet runs, and how each is converted."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Precision(StrEnum):
+    FLOAT = "float"
+    INT8 = "int8"
+    """The fastest, for models whose activations have no large outliers."""
+    INT8_BLOCKS = "int8-blocks"
+
+
+@dataclass(frozen=True)
+class ModelSpec:
+    name: str
+    """A name on Hugging Face, or the absolute path of a folder with `model.onnx` and `tokenizer.json`."""
+    precision: Precision = Precision.FLOAT
+    query_prefix: str = ""
+    passage_prefix: str = ""
+
+
+EMBEDDER = ModelSpec(
+    "intfloat/e5-small-v2", Precision.INT8, query_prefix="query: ", passage_prefix="passage: "
+)
+RERANKER = ModelSpec("cross-encoder/ms-marco-MiniLM-L6-v2", Precision.INT8)
+ENTAILER = ModelSpec("cross-encoder/nli-deberta-v3-small", Precision.INT8_BLOCKS)
+READER = ModelSpec("deepset/tinyroberta-squad2", Precision.INT8_BLOCKS)
