@@ -1,0 +1,1 @@
+"""Tenet on one machine: its own PostgreSQL and Valkey, and the processes of `tenet up`."""
