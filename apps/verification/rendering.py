@@ -1,0 +1,44 @@
+"""The one wording of quoted source text that counts as exact."""
+
+import re
+from collections.abc import Sequence
+
+from apps.common.markup import plain
+
+_CELL_EDGE = re.compile(r"(?<!\\)\|")
+
+
+def render(quotes: Sequence[str]) -> str:
+    """Whole sentences, items and headings as plain text, joined by spaces.
+
+    A table's header line followed by its rows gives `Header: cell; Header: cell` for each row.
+    """
+    parts = []
+    header = ""
+    for index, quote in enumerate(quotes):
+        following = quotes[index + 1] if index + 1 < len(quotes) else ""
+        if not is_row(quote):
+            header = ""
+            parts.append(plain(quote))
+        elif not header and is_row(following):
+            header = quote
+        else:
+            parts.append(render_row(header, quote))
+    return " ".join(filter(None, parts))
+
+
+def render_row(header: str, row: str) -> str:
+    names = cells(header.partition("\n")[0])
+    values = cells(row)
+    names += [""] * (len(values) - len(names))
+    named = zip(names, values, strict=False)
+    return "; ".join(f"{name}: {value}" if name else value for name, value in named if value)
+
+
+def is_row(text: str) -> bool:
+    return _CELL_EDGE.search(text) is not None
+
+
+def cells(row: str) -> list[str]:
+    inner = row.strip().removeprefix("|").removesuffix("|")
+    return [plain(cell.replace("\\|", "|")) for cell in _CELL_EDGE.split(inner)]
