@@ -1,0 +1,6 @@
+"""Turns a file into Markdown. A new format is one module here and one row in `formats.py`."""
+
+from apps.sources.readers.files import read_file
+from apps.sources.readers.formats import SUFFIXES, check_supported, suffix_for
+
+__all__ = ["SUFFIXES", "check_supported", "read_file", "suffix_for"]
