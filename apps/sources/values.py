@@ -38,6 +38,9 @@ class Passage:
     score: float = 0.0
     relevance: float | None = None
     """The cross-encoder's logit, when it read this passage."""
+    before: str = ""
+    after: str = ""
+    """For the best few passages, the document's text that adjoins the piece, in whole chunks."""
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,113 @@
+"""What to search for: the latest message, read in the light of the conversation."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from apps.common.sentences import split_sentences
+from apps.common.words import terms
+from apps.sources.values import Utterance
+
+# A model's time grows with its input, and every passage is read together with the question.
+MAX_QUESTION_CHARACTERS = 320
+MAX_EARLIER_CHARACTERS = 160
+MAX_CONTEXT_CHARACTERS = 600
+MAX_TERMS = 64
+EARLIER_MESSAGES = 6
+FADING = 0.9
+FOLLOW_UP_WEIGHT = 0.25
+# A question that stands alone may be a new subject, so what came before only breaks ties.
+BACKGROUND_WEIGHT = 0.1
+
+_PLEASANTRY = re.compile(
+    r"^(?:\W*(?:hi|hello|hey|good (?:morning|afternoon|evening)|thanks|thank you|ok|okay|great|oh|well)"
+    r"(?: there| a lot| so much)?(?:\s*[,.!]+|\s+(?=(?:and|but|so|i|how|what|can|do|is)\b)))+\s*",
+    re.IGNORECASE,
+)
+_CONTINUES = re.compile(r"\W*(?:and|but|or|also|so|then|what (?:about|if)|how about|yes|yeah|no|not)\b", re.I)
+_POINTS_BACK = re.compile(
+    r"\b(?:it(?! (?:\w+ ){1,2}to \w+ \w)|its|they|them|their|those|these|this|ones?(?! (?!is|are|do)\w)|he|she|same|else|instead)\b"
+    r"|\b(?:is|does|do|will|would|was|for|about|of|with|to) that\b|\b(?:that|there|then|too)\W*$",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Inquiry:
+    question: str
+    context: tuple[tuple[str, float], ...] = ()
+    """Earlier messages, newest first, each with its weight beside the question's 1."""
+    topic: str = ""
+    """What the customer asked before, if the question is a follow-up that leaves it unsaid."""
+
+    @property
+    def in_context(self) -> str:
+        return f"{self.topic} {self.question}".strip()
+
+    def relevance(
+        self, score: Callable[[str, Sequence[str]], list[float]], texts: Sequence[str]
+    ) -> list[float]:
+        """A follow-up is scored both alone and after its topic, so that neither drowns the other."""
+        alone = score(self.question, texts)
+        if not self.topic:
+            return alone
+        return [(one + other) / 2 for one, other in zip(alone, score(self.in_context, texts), strict=True)]
+
+    def term_weights(self) -> dict[str, float]:
+        weights: dict[str, float] = {}
+        for text, weight in ((self.question, 1.0), *self.context):
+            for term in terms(text):
+                weights.setdefault(term, weight)
+        return dict(list(weights.items())[:MAX_TERMS])
+
+
+def inquire(message: str, history: Sequence[Utterance] = ()) -> Inquiry:
+    question = _gist(message)
+    earlier = [said for said in history[-2 * EARLIER_MESSAGES :] if terms(_gist(said.text))]
+    follows_up = leans_on_history(question)
+    weight = FOLLOW_UP_WEIGHT if follows_up else BACKGROUND_WEIGHT
+    context = tuple(
+        (said.text[:MAX_CONTEXT_CHARACTERS], weight * FADING**age)
+        for age, said in enumerate(reversed(earlier[-EARLIER_MESSAGES:]))
+    )
+    asked = [said.text for said in earlier if said.role == "user"]
+    return Inquiry(question, context, _topic(asked) if follows_up else "")
+
+
+def leans_on_history(question: str) -> bool:
+    """Whether its wording suggests that it cannot be understood alone."""
+    pointer = _POINTS_BACK.search(question)
+    # After a few words with meaning, "it" most likely points at one of them.
+    if pointer and len(terms(question[: pointer.start()])) < 3:
+        return True
+    return len(set(terms(question))) < (5 if _CONTINUES.match(question) else 2)
+
+
+def _topic(asked: Sequence[str]) -> str:
+    """The last question and, if that was a follow-up too, the one that began the subject."""
+    questions = [_gist(text, MAX_EARLIER_CHARACTERS) for text in asked]
+    if not questions or not leans_on_history(questions[-1]):
+        return "".join(questions[-1:])
+    openers = [question for question in questions if not leans_on_history(question)] or questions[:-1]
+    return " ".join([*openers[-1:], questions[-1]])
+
+
+def _gist(message: str, limit: int = MAX_QUESTION_CHARACTERS) -> str:
+    """The message without its greeting. Of a long one: its questions first, then its two ends."""
+    text = " ".join(message.split())
+    text = _PLEASANTRY.sub("", text[:100], count=1) + text[100:] or text
+    if len(text) <= limit:
+        return text
+    sentences = list(dict.fromkeys(text[start:end] for start, end in split_sentences(text)))
+    last = len(sentences) - 1
+    by_worth = sorted(
+        range(last + 1), key=lambda at: (sentences[at][-1] not in "?？", min(at, last - at), -at)
+    )
+    kept: dict[int, str] = {}
+    for at in by_worth:
+        if len(sentences[at]) > limit and not kept:
+            return f"{sentences[at][: limit // 2]} {sentences[at][-limit // 2 :]}"
+        if len(sentences[at]) <= limit:
+            kept[at] = sentences[at]
+            limit -= len(sentences[at]) + 1
+    return " ".join(kept[at] for at in sorted(kept))

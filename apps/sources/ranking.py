@@ -1,0 +1,40 @@
+"""Turns several rankings of the same chunks into one."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+from apps.sources.values import Passage, Piece
+
+# Smaller than the customary 60, which flattens lists of 50 until first place counts for little.
+FUSION_OFFSET = 10
+# Logits that the cross-encoder must find to overturn one unit of log rank. Alone, it ranks worse.
+RANK_PRIOR = 2.0
+_LOWEST_LOGIT = -12.0
+
+
+def searchable_text(title: str, piece: Piece) -> str:
+    """What is indexed and ranked for a chunk: its own words, under its title and headings."""
+    above = [line for line in dict.fromkeys([title, *piece.headings]) if line]
+    return "\n".join(filter(None, [" > ".join(above), piece.lead_in, piece.text]))
+
+
+def fuse(*rankings: Sequence[Passage]) -> list[Passage]:
+    """Reciprocal-rank fusion. Of two equal scores, the earlier ranking's passage comes first."""
+    fused: dict[int, Passage] = {}
+    for ranking in rankings:
+        for rank, passage in enumerate(ranking, start=1):
+            so_far = fused[passage.chunk_id].score if passage.chunk_id in fused else 0.0
+            fused[passage.chunk_id] = replace(passage, score=so_far + 1 / (FUSION_OFFSET + rank))
+    return sorted(fused.values(), key=lambda passage: -passage.score)
+
+
+def blend(ranking: Sequence[Passage], logits: Sequence[float]) -> list[Passage]:
+    """Reorder the head of a ranking, for which the cross-encoder gave `logits`. The rest stays behind it."""
+    floor = min([_LOWEST_LOGIT, *logits])
+    blended = []
+    for index, passage in enumerate(ranking):
+        relevance = logits[index] if index < len(logits) else None
+        score = (floor if relevance is None else relevance) - RANK_PRIOR * math.log(index + 1)
+        blended.append(replace(passage, score=score, relevance=relevance))
+    return sorted(blended, key=lambda passage: -passage.score)
