@@ -1,0 +1,70 @@
+"""Splits an answer into the statements that need support."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from apps.common.words import count_words
+from apps.verification import framing
+from apps.verification.rendering import render_row
+from apps.verification.segments import Role, Segment, segments
+from apps.verification.tokens import Token, tokenize
+
+# A list item up to this long is read as the end of its lead-in's sentence.
+MAX_FRAGMENT_WORDS = 8
+MAX_LABEL_WORDS = 4
+
+
+@dataclass(frozen=True)
+class Statement:
+    text: str
+    """As the answer has it."""
+    body: str
+    """What it asserts: without framing, and with the lead-in or table header that it completes."""
+    lead: str = ""
+    """The lead-in of its list, unless that is only framing."""
+    is_topic: bool = False
+    """It announces a subject, as a heading does, and so cannot be an answer by itself."""
+    says_yes: bool | None = None
+    """Whether a "yes" or a "no" to the question comes before it."""
+
+    @cached_property
+    def tokens(self) -> list[Token]:
+        return tokenize(self.body)
+
+
+def split_claims(answer: str) -> list[Statement]:
+    statements: list[Statement] = []
+    says_yes = None
+    found = segments(answer)
+    headers = {segment.lead.start for segment in found if segment.role is Role.ROW and segment.lead}
+    for segment in found:
+        reply, body = framing.split_yes_or_no(framing.without_framing(_wording(segment)))
+        says_yes = says_yes if reply is None else reply
+        if segment.start not in headers and (body := framing.without_framing(body)):
+            statements.append(replace(_statement(segment, body), says_yes=says_yes))
+            says_yes = None
+    if statements and says_yes is not None:
+        statements[-1] = replace(statements[-1], says_yes=says_yes)
+    return statements
+
+
+def _wording(segment: Segment) -> str:
+    if segment.role is Role.ROW and segment.lead:
+        return render_row(segment.lead.text, segment.text)
+    return segment.text
+
+
+def _statement(segment: Segment, body: str) -> Statement:
+    topic = _topic(segment, body)
+    if topic is not None:
+        return Statement(segment.text, topic, is_topic=True)
+    lead = framing.without_framing(segment.lead.text) if segment.lead and segment.role is Role.ITEM else ""
+    if lead and count_words(body) <= MAX_FRAGMENT_WORDS:
+        return Statement(segment.text, f"{lead} {body}", lead)
+    return Statement(segment.text, body)
+
+
+def _topic(segment: Segment, body: str) -> str | None:
+    if segment.role is not Role.HEADING and not segment.introduces:
+        return framing.topic_of_silence(body)
+    return body if count_words(body) <= MAX_LABEL_WORDS else framing.topic_of_lead_in(body)

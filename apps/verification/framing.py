@@ -1,0 +1,81 @@
+"""English wording that presents an answer without stating a fact. The lists are closed on purpose."""
+
+import regex
+
+_NUMBERS = r"\d{1,2}(?:\s?(?:,|&|and|,\sand|-)\s?\d{1,2}){0,5}(?!\d|[.,]\d)"
+_GIVEN = r"(?:given|provided|above|available|mentioned)"
+_SOURCES = rf"""(?:(?:(?:the|these|this|our|both|all)\s){{0,2}}(?:{_GIVEN}\s)?
+    (?:information\s(?:{_GIVEN}\s)?(?:in|from)\s(?:the\s)?(?:{_GIVEN}\s)?)?(?:(?:three|two|first|second|third)\s)?
+    (?:(?:passage|source)s?(?:\s{_NUMBERS}(?:,?\s(?:and\s)?passage\s\d)*)?|(?:text|context|article|information)s?)
+    (?:\s{_GIVEN})?\b)"""
+_SAYS = r"""(?:(?:also|further|both|clearly)\s)?
+    (?:states?|says?|mentions?|suggests?|indicates?|explains?|notes?|describes?|adds?|provides?|highlights?)"""
+_CITES = r"(?:based\s(?:solely\s)?on|according\sto|as\sper|(?:as\s)?(?:stated|mentioned|described|noted|outlined)\sin)"
+
+_CITATION = regex.compile(
+    rf"""(?ix) \s?\[\^?{_NUMBERS}\](?!\() | \s?[(\[](?:(?:see|from|in|refer\sto|source:|{_CITES})\s)?{_SOURCES}[)\]]
+    | (?:,\s?)?\b{_CITES}\s{_SOURCES}(?=\s?[,.:;)]|$)"""
+)
+_OPENER = regex.compile(
+    rf"""(?ix) [\s,:*_]*+ (?:
+      (?:sure(?:\sthing)?|certainly|okay|ok|well|oh|hi|hello|great\squestion|good\squestion|however|therefore|thus
+        |additionally|also|furthermore|moreover|overall|finally|lastly|first|next|then|so|alternatively|note
+        |in\s(?:summary|conclusion|short|addition|general)|to\ssummari[sz]e|for\s(?:example|instance)
+        |on\sthe\sother\shand|unfortunately|answer|step\s\d{{1,2}}|(?:from\s|in\s)?{_SOURCES})\s?[,:!.](?!\d)
+    | {_CITES}\s{_SOURCES} | {_SOURCES}\s{_SAYS}(?:\sthat)?\b
+    | (?:please\s)?(?:note|keep\sin\smind)\sthat\b | did\syou\sknow(?:\sthat)?\b
+    | it(?:\sis|['’]s)\s(?:also\s)?(?:important\sto\snote|worth\snoting|(?:stated|mentioned))\sthat\b
+    | (?:we\scan\s(?:see|conclude)|it\s(?:appears|seems|can\sbe\s(?:concluded|inferred)))\sthat\b
+    | the\sanswer(?:\sto\s(?:the|your)\squestion)?\sis\b
+    ) [\s,:]*+"""
+)
+_COURTESY = regex.compile(
+    r"""(?ix) (?: (?: (?:i\s)?hope\s(?:this|that)(?:\sinformation)?\shelps | thanks?(?:\syou)?(?:\sfor\sasking)?
+      | (?:i(?:['’]m|\sam|['’]d\sbe)\s)?(?:happy|glad)\sto\shelp(?:\syou)?(?:\swith\sthat)? | sure | enjoy | good\sluck
+      | (?:please\s)?let\s(?:me|us)\sknow\sif\syou\s(?:have|need)(?:\s(?:any|anything|else|more|other|further
+          |additional|questions|help|assistance|information|or|need))+
+      | is\sthere\sanything\selse(?:\si\scan\shelp(?:\syou)?\swith)? | that['’]s\sit
+      | (?:i\sam\s|i['’]m\s)?unable\sto\sanswer(?:\s(?:the|this|your)\squestion)?
+    )? [\s.,:!?*_]*+ ){1,3}"""
+)
+_POINTER = regex.compile(
+    r"""(?ix) ^(?:here(?:['’]s|\sis|\sare)|the\sfollowing\sare|these\sare|below\s(?:is|are))\b
+      (?:\s(?:the|some|a\sfew|an?))?(?:\s(?:steps|instructions|ways|tips|summary|answer))?
+    | (?:you\s(?:can|should|will\sneed\sto|need\sto)\s)?\b(?:follow|use|take|try|do)\s(?:these|the\sfollowing|the)
+      (?:\s(?:general|simple))?(?:\s(?:steps|instructions|methods|tips))?(?:\sbelow)?(?=\W*$)
+    | \b(?:(?:is|are)\sas\sfollows|(?:are|includes?)(?:\sthe\sfollowing)?|is)(?=\W*$)"""
+)
+_SILENCE = regex.compile(
+    rf"""(?ix) (?:{_SOURCES}\s(?:do|does)(?:\snot|n['’]t)|none\sof\s{_SOURCES})\s(?:(?:explicitly|directly)\s)?
+    (?:say|state|mention|provide|specify|contain|give|cover)s?\b
+    (?:\s(?:any|specific|enough|further|information|details|instructions|regarding))*+"""
+)
+_YES_OR_NO = regex.compile(
+    r"(?i)(?:(?P<yes>yes|yeah|yep|of\scourse|absolutely)|no|nope)\s?(?:[,.!:;—–]|$|- )\s*"
+)
+
+
+def without_framing(sentence: str) -> str:
+    """What is left to verify. Empty when the sentence is nothing but framing."""
+    text = _CITATION.sub("", sentence)
+    while opener := _OPENER.match(text):
+        text = text[opener.end() :]
+    return "" if _COURTESY.fullmatch(text) else text.strip(" ,")
+
+
+def topic_of_lead_in(lead_in: str) -> str | None:
+    """ "To reset it," for "To reset it, follow these steps:". None when the lead-in says more than its topic."""
+    topic, pointers = _POINTER.subn("", lead_in)
+    return topic if pointers else None
+
+
+def topic_of_silence(sentence: str) -> str | None:
+    """ "fees" for "The sources do not mention fees"."""
+    silence = _SILENCE.match(sentence)
+    rest = sentence[silence.end() :] if silence else None
+    return None if rest is None or regex.search(r"[,;:—]|\b(?:but|and|because|so|though)\b", rest) else rest
+
+
+def split_yes_or_no(sentence: str) -> tuple[bool | None, str]:
+    reply = _YES_OR_NO.match(sentence)
+    return (bool(reply["yes"]), sentence[reply.end() :]) if reply else (None, sentence)

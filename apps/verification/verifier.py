@@ -1,0 +1,123 @@
+"""Decides whether an answer says only what its sources support."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NoReturn, final
+
+from apps.common.errors import TooLarge
+from apps.verification.claims import split_claims
+from apps.verification.findings import Finding
+from apps.verification.inquiry import Inquiry
+from apps.verification.report import Claim, Evidence, Report
+from apps.verification.scorer import Scorer, default_scorer
+from apps.verification.values import Draft, Source
+
+__all__ = ["Claim", "Evidence", "Rejected", "Report", "Verified", "verify_answer", "verify_draft"]
+
+MAX_ANSWER_CHARACTERS = 16_000
+MAX_CLAIMS = 100
+MAX_SOURCES = 1_000
+MAX_SOURCE_CHARACTERS = 200_000
+
+
+@dataclass(frozen=True)
+class VerifiedSentence:
+    text: str
+    layout: str
+    evidence: tuple[Evidence, ...]
+
+
+@final
+class Verified:
+    """A draft that passed. Only `verify_draft` makes one, and it cannot be changed, copied or subclassed."""
+
+    __slots__ = ("report", "sentences")
+    report: Report
+    sentences: tuple[VerifiedSentence, ...]
+
+    def __new__(cls, *args: object, **kwargs: object) -> "Verified":
+        _refuse()
+
+    def __init_subclass__(cls) -> NoReturn:
+        _refuse()
+
+    def __reduce_ex__(self, protocol: object) -> NoReturn:
+        _refuse()
+
+    def __setattr__(self, name: str, value: object) -> NoReturn:
+        _refuse()
+
+    def __delattr__(self, name: str) -> NoReturn:
+        _refuse()
+
+
+def _refuse() -> NoReturn:
+    raise TypeError("A Verified comes only from verify_draft.")
+
+
+@dataclass(frozen=True)
+class Rejected:
+    report: Report
+
+
+def verify_draft(draft: Draft, sources: Sequence[Source], *, question: str = "") -> Verified | Rejected:
+    """Each sentence must stand on its own quotes."""
+    text = "\n".join(sentence.text for sentence in draft.sentences)
+    try:
+        _check_size(text, sources)
+        _check_claims(len(draft.sentences))
+        inquiry = Inquiry(sources, question=question, answer=text)
+        findings = [inquiry.examine_sentence(sentence) for sentence in draft.sentences]
+    except TooLarge as error:
+        return Rejected(report_on([Finding(text, fault=str(error))], default_scorer()))
+    report = report_on([finding for group in findings for finding in group], default_scorer())
+    if not report.supported:
+        return Rejected(report)
+    sentences = tuple(
+        VerifiedSentence(sentence.text, sentence.layout, _all_evidence(group))
+        for sentence, group in zip(draft.sentences, findings, strict=True)
+    )
+    verified = object.__new__(Verified)
+    object.__setattr__(verified, "sentences", sentences)
+    object.__setattr__(verified, "report", report)
+    return verified
+
+
+def verify_answer(answer: str, sources: Sequence[Source], *, question: str = "") -> Report:
+    """For text that brings no quotes: the evidence for each claim is looked for in all the sources."""
+    return report_on(examine_answer(answer, sources, question=question), default_scorer())
+
+
+def examine_answer(answer: str, sources: Sequence[Source], *, question: str = "") -> list[Finding]:
+    _check_size(answer, sources)
+    statements = split_claims(answer)
+    _check_claims(len(statements))
+    inquiry = Inquiry(sources, question=question, answer=answer)
+    return [inquiry.examine_statement(statement) for statement in statements]
+
+
+def report_on(findings: Sequence[Finding], scorer: Scorer) -> Report:
+    claims = tuple(finding.verdict(scorer) for finding in findings)
+    if all(finding.is_topic for finding in findings):
+        return Report(
+            supported=False, score=0.0, claims=tuple(claim for claim in claims if not claim.supported)
+        )
+    return Report(all(claim.supported for claim in claims), min(claim.score for claim in claims), claims)
+
+
+def _all_evidence(findings: Sequence[Finding]) -> tuple[Evidence, ...]:
+    return tuple(dict.fromkeys(evidence for finding in findings for evidence in finding.evidence))
+
+
+def _check_size(answer: str, sources: Sequence[Source]) -> None:
+    if len(answer) > MAX_ANSWER_CHARACTERS:
+        raise TooLarge(f"An answer may have at most {MAX_ANSWER_CHARACTERS:,} characters.")
+    if len(sources) > MAX_SOURCES:
+        raise TooLarge(f"An answer may have at most {MAX_SOURCES:,} sources.")
+    if sum(len(source.text) for source in sources) > MAX_SOURCE_CHARACTERS:
+        raise TooLarge(f"The sources may have at most {MAX_SOURCE_CHARACTERS:,} characters in all.")
+
+
+def _check_claims(count: int) -> None:
+    if count > MAX_CLAIMS:
+        raise TooLarge(f"An answer may have at most {MAX_CLAIMS} claims.")
