@@ -1,0 +1,48 @@
+"""The database backend: django-tenants, with the tenant taken from the running context.
+
+It overrides private methods, which is why django-tenants is pinned.
+"""
+
+from collections.abc import Callable
+from contextvars import copy_context
+from typing import Any
+
+from django_tenants.postgresql_backend import base
+from psycopg import sql
+from psycopg.pq import TransactionStatus
+
+from apps.common.tenancy import Selection, selection
+
+
+class DatabaseWrapper(base.DatabaseWrapper):  # type: ignore[misc]
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        # The inherited constructor selects `public`. In a copy of the context, that is forgotten.
+        copy_context().run(super().__init__, *args, **kwargs)
+        self.execute_wrappers.append(self._execute_in_selected_schema)
+
+    def _set_only_by_context(self, value: object) -> None:
+        """The inherited constructor assigns these attributes."""
+
+    tenant = property(lambda self: selection.get().tenant, _set_only_by_context)
+    schema_name = property(lambda self: selection.get().schema_name, _set_only_by_context)
+    include_public_schema = property(lambda self: selection.get().include_public)
+
+    def set_tenant(self, tenant: object, include_public: bool = True) -> None:
+        selection.set(Selection(tenant, include_public))
+
+    def _execute_in_selected_schema(self, execute: Callable[..., Any], *statement: Any) -> Any:
+        # A cursor can outlive a switch of tenant, so setting the path as it opens is not enough.
+        self._handle_search_path()
+        return execute(*statement)
+
+    def _handle_search_path(self, cursor: object = None) -> None:
+        info = self.connection.info
+        if info.transaction_status == TransactionStatus.INERROR:
+            return  # Only a rollback can run now.
+        schemas = self._get_cursor_search_paths()
+        # Ask the server, not a cache: a rollback undoes SET. Before PostgreSQL 18 it does not
+        # report the path, which is then set for every statement.
+        if info.parameter_status("search_path") != ", ".join(schemas):
+            path = sql.SQL(", ").join(map(sql.Identifier, schemas))
+            with self.wrap_database_errors:
+                self.connection.execute(sql.SQL("SET search_path = {}").format(path))

@@ -1,0 +1,40 @@
+"""JSON from outside: well formed, not too deep, and with no text that PostgreSQL would refuse."""
+
+import json
+from typing import Any, NoReturn
+
+from apps.common.errors import InvalidInput, TenetError
+from apps.common.validation import check_text
+
+
+def parse_json(body: bytes | str, *, max_depth: int) -> Any:
+    try:
+        value = json.loads(body, parse_constant=_refuse_constant)
+    except RecursionError:
+        raise _too_deep(max_depth) from None
+    except ValueError as error:
+        raise TenetError(f"The body is not valid JSON: {error}.") from None
+    level: list[tuple[str, Any]] = [("body", value)]
+    for depth in range(max_depth + 1):
+        for name, item in level:
+            if isinstance(item, str):
+                check_text(item, f"field {name[:60]!r}", required=False)
+        containers = [(name, item) for name, item in level if isinstance(item, dict | list)]
+        if containers and depth == max_depth:
+            raise _too_deep(max_depth)
+        level = [child for name, item in containers for child in _children(name, item)]
+    return value
+
+
+def _children(name: str, item: dict[str, Any] | list[Any]) -> list[tuple[str, Any]]:
+    if isinstance(item, dict):
+        return [*((name, key) for key in item), *item.items()]
+    return [(name, element) for element in item if isinstance(element, str | dict | list)]
+
+
+def _too_deep(max_depth: int) -> InvalidInput:
+    return InvalidInput(f"The JSON is nested deeper than the limit of {max_depth} levels.")
+
+
+def _refuse_constant(name: str) -> NoReturn:
+    raise ValueError(f"{name} is not a JSON value")

@@ -1,0 +1,60 @@
+"""Promising work: a row in the caller's transaction, and a wake-up once it commits."""
+
+import logging
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import partial
+
+from django.db import connection, transaction
+from kombu.exceptions import OperationalError
+from redis import RedisError
+
+from apps.common.tenancy import tenant_id_or_none, tenant_key
+from apps.jobs.celery import app
+from apps.jobs.models import Job, Queue
+
+__all__ = ["KINDS", "JobKind", "Queue", "wake"]
+
+logger = logging.getLogger(__name__)
+
+KINDS: dict[str, "JobKind"] = {}
+
+
+@dataclass(frozen=True)
+class JobKind:
+    """A kind of work. Its name is stored in rows, so it never changes.
+
+    `handler` gets the payload as keyword arguments, inside the job's tenant, and may run twice.
+    `on_dead` gets the same, in the transaction that gives the job up.
+    """
+
+    name: str
+    queue: Queue
+    handler: Callable[..., None]
+    on_dead: Callable[..., None] | None = None
+    max_attempts: int = 8
+
+    def __post_init__(self) -> None:
+        KINDS[self.name] = self
+
+    def enqueue(self, payload: Mapping[str, object], *, ordering_key: str = "") -> Job:
+        """Jobs that share an ordering key run one at a time, oldest first."""
+        if not connection.in_atomic_block:
+            raise RuntimeError("Enqueue a job in the transaction of the change that calls for it.")
+        job = Job.objects.create(
+            tenant_id=tenant_id_or_none(),
+            kind=self.name,
+            queue=self.queue,
+            payload=dict(payload),
+            ordering_key=ordering_key and tenant_key(self.queue, ordering_key),
+        )
+        transaction.on_commit(partial(wake, self.queue))
+        return job
+
+
+def wake(queue: str) -> None:
+    """Ask a worker to look at a queue. The message names no job, so losing or repeating it is harmless."""
+    try:
+        app.send_task("jobs.work", args=[str(queue)], queue=str(queue))
+    except (OperationalError, RedisError) as error:
+        logger.warning("The %s queue was not woken, so the sweep will do it: %s", queue, error)

@@ -1,0 +1,48 @@
+"""Which queues have a living worker."""
+
+import threading
+import time
+import uuid
+from collections.abc import Collection
+from contextlib import suppress
+
+from redis import RedisError
+
+from apps.common.broker import broker
+
+_BEAT_SECONDS = 1
+_SILENCE_SECONDS = 8
+
+
+def has_worker(queue: str) -> bool:
+    try:
+        return bool(broker().zcount(_key(queue), time.time() - _SILENCE_SECONDS, "+inf"))
+    except RedisError:
+        return False
+
+
+class Heartbeat(threading.Thread):
+    def __init__(self, queues: Collection[str]) -> None:
+        super().__init__(name="heartbeat", daemon=True)
+        self._keys = [_key(queue) for queue in queues]
+        self._worker = uuid.uuid4().hex
+        self._stopping = threading.Event()
+
+    def run(self) -> None:
+        while not self._stopping.is_set():
+            with suppress(RedisError):  # Celery reports the outage, and the next beat tries again.
+                for key in self._keys:
+                    broker().zadd(key, {self._worker: time.time()})
+                    broker().zremrangebyscore(key, "-inf", time.time() - _SILENCE_SECONDS)
+            self._stopping.wait(_BEAT_SECONDS)
+        with suppress(RedisError):
+            for key in self._keys:
+                broker().zrem(key, self._worker)
+
+    def stop(self) -> None:
+        self._stopping.set()
+        self.join(timeout=2)
+
+
+def _key(queue: str) -> str:
+    return f"workers.{queue}"

@@ -1,0 +1,87 @@
+"""Runs jobs: the same code in a Celery worker and in a command that has no worker."""
+
+import logging
+import random
+from contextlib import AbstractContextManager
+from datetime import timedelta
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models.functions import Now
+
+from apps.common.database.connections import release_connection
+from apps.common.errors import TenetError
+from apps.common.tenancy import enter_tenant, outside_tenants
+from apps.jobs.leases import claim, renewing, runnable_jobs, still_held
+from apps.jobs.models import Job, Queue
+from apps.jobs.outbox import KINDS, wake
+
+logger = logging.getLogger(__name__)
+
+MAX_BACKOFF_SECONDS = 300
+_ATTEMPTS_AT_UNKNOWN_KIND = 8  # During an upgrade, a newer worker may know it.
+
+
+def run_next(queue: str, *, tenant_id: UUID | None = None) -> bool:
+    """Run one job, and say whether there was one."""
+    with outside_tenants():
+        job = claim(queue, tenant_id=tenant_id)
+        if job is None:
+            return False
+        try:
+            with renewing(job), _tenant_of(job):
+                _attempt(job)
+        except Exception as error:
+            logger.exception("%s failed on attempt %d", job, job.attempts)
+            release_connection()  # It may be what broke.
+            _record_failure(job, error)
+        else:
+            still_held(job).delete()
+        return True
+
+
+def drain(*queues: str) -> None:
+    """Run jobs here until none is due, on the given queues or on all of them."""
+    while any([run_next(queue) for queue in queues or Queue.values]):  # noqa: C419 - each queue gets a turn
+        pass
+
+
+def sweep() -> None:
+    """Wake the queues that have work: retries now due, expired leases and whatever Redis lost."""
+    for queue in Queue.values:
+        if runnable_jobs().filter(queue=queue).exists():
+            wake(queue)
+
+
+def backoff(attempts: int) -> timedelta:
+    seconds = min(2 ** (attempts - 1), MAX_BACKOFF_SECONDS)
+    return timedelta(seconds=seconds * random.uniform(0.75, 1))  # noqa: S311 - jitter
+
+
+class WorkerLost(TenetError):
+    pass
+
+
+def _attempt(job: Job) -> None:
+    kind = KINDS[job.kind]
+    if job.attempts > kind.max_attempts:
+        raise WorkerLost("The worker stopped while it was running this job.")
+    kind.handler(**job.payload)
+
+
+def _record_failure(job: Job, error: Exception) -> None:
+    kind = KINDS.get(job.kind)
+    # Other errors can quote data, and staff who read dead letters may not hold its scopes.
+    cause = str(error) if isinstance(error, TenetError) else f"{type(error).__name__}; see the worker's log."
+    released = {"lease": None, "leased_until": None, "error": cause}
+    if job.attempts < (kind.max_attempts if kind else _ATTEMPTS_AT_UNKNOWN_KIND):
+        still_held(job).update(due_at=Now() + backoff(job.attempts), **released)
+        return
+    # If `on_dead` fails, the job stays leased and is given up again when the lease runs out.
+    with transaction.atomic(), _tenant_of(job):
+        if still_held(job).update(dead_at=Now(), **released) and kind and kind.on_dead:
+            kind.on_dead(**job.payload)
+
+
+def _tenant_of(job: Job) -> AbstractContextManager[None]:
+    return enter_tenant(job.tenant) if job.tenant else outside_tenants()

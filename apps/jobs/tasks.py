@@ -1,0 +1,42 @@
+"""Celery's entrances. Each starts with no tenant and gives its database connection back."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from apps.common.database.connections import release_connection
+from apps.common.tenancy import outside_tenants
+from apps.jobs import runner
+from apps.jobs.calls import answer_call
+from apps.jobs.celery import app
+from apps.jobs.outbox import wake
+
+
+@contextmanager
+def _clean_thread() -> Iterator[None]:
+    try:
+        with outside_tenants():
+            yield
+    finally:
+        release_connection()
+
+
+@app.task(name="jobs.work")
+def work(queue: str) -> None:
+    with _clean_thread():
+        ran = runner.run_next(queue)
+    # One job for each message, so that queues which share a worker take turns.
+    if ran:
+        wake(queue)
+
+
+@app.task(name="jobs.sweep")
+def sweep() -> None:
+    with _clean_thread():
+        runner.sweep()
+
+
+@app.task(name="jobs.call")
+def call(name: str, tenant_id: str, arguments: dict[str, Any], reply_key: str) -> None:
+    with _clean_thread():
+        answer_call(name, tenant_id, arguments, reply_key)

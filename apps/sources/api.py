@@ -1,0 +1,154 @@
+from datetime import datetime
+from typing import Any, Literal
+from uuid import UUID
+
+from django.db.models import QuerySet
+from ninja import Field, File, Form, Router, Schema, Status, UploadedFile
+
+from apps.common.errors import InvalidInput
+from apps.common.json_input import parse_json
+from apps.common.lookup import find
+from apps.common.rest.pages import paged
+from apps.common.rest.shapes import Body
+from apps.common.validation import split_scopes
+from apps.sources import documents
+from apps.sources.models import Document
+from apps.sources.search import Mode, search
+from apps.sources.values import Utterance
+from apps.tenants.access import Permission
+from apps.tenants.api.gate import ApiRequest, Requires
+
+router = Router(tags=["Knowledge"])
+READ = Requires(Permission.READ_KNOWLEDGE)
+CHANGE = Requires(Permission.CHANGE_KNOWLEDGE)
+
+
+class DocumentIn(Body):
+    external_id: str = Field(description="Your own id. Sending it again replaces the document.")
+    title: str
+    text: str = Field(description="Plain text or Markdown, kept exactly as given.")
+    url: str = ""
+    scopes: list[str] = Field([], description="A document with none is public.")
+
+
+class UploadFields(Schema):
+    external_id: str = Field(
+        "", description="The file's name by default. Sending it again replaces the document."
+    )
+    url: str = ""
+    scopes: list[str] = Field([], description="Repeated, separated by commas, or a JSON array.")
+
+
+class DocumentOut(Schema):
+    id: UUID
+    external_id: str
+    title: str
+    url: str | None
+    scopes: list[str]
+    status: Document.Status
+    error: str | None
+    created_at: datetime
+    updated_at: datetime
+
+    @staticmethod
+    def resolve_url(document: Document) -> str | None:
+        return document.url or None
+
+    @staticmethod
+    def resolve_error(document: Document) -> str | None:
+        return document.error or None
+
+
+class DocumentWithText(DocumentOut):
+    text: str
+
+
+class EarlierMessage(Body):
+    role: Literal["user", "assistant"]
+    text: str
+
+
+class InContext(Body):
+    history: list[EarlierMessage] = Field([], description="Earlier messages, oldest first.")
+    scopes: list[str] = Field(
+        [], description="Also use documents with these scopes, which the key must hold."
+    )
+
+    def utterances(self) -> list[Utterance]:
+        return [Utterance(said.role, said.text) for said in self.history]
+
+
+class SearchIn(InContext):
+    query: str
+    limit: int = Field(10, ge=1, le=100)
+    mode: Mode = "hybrid"
+    rerank: bool = True
+
+
+class SearchResult(Schema):
+    document_id: UUID
+    external_id: str
+    title: str
+    url: str | None
+    headings: list[str]
+    text: str
+    start: int = Field(description="Where `text` starts in the document's text.")
+    score: float
+
+
+class SearchOut(Schema):
+    results: list[SearchResult]
+
+
+@router.post("/documents", auth=CHANGE, response={201: DocumentOut})
+def put_document(request: ApiRequest, body: DocumentIn) -> Status[Document]:
+    return Status(201, documents.put_text(**body.model_dump(), actor=request.auth))
+
+
+@router.post("/documents/upload", auth=CHANGE, response={201: DocumentOut})
+def upload_document(
+    request: ApiRequest, file: File[UploadedFile], fields: Form[UploadFields]
+) -> Status[Document]:
+    """The file is read in the background. One that cannot be read becomes `failed`, with the cause."""
+    if len(request.FILES.getlist("file")) > 1:
+        raise InvalidInput("Send one file in each request.")
+    scopes = [scope for value in fields.scopes for scope in _form_scopes(value)]
+    document = documents.put_file(
+        file, external_id=fields.external_id, url=fields.url, scopes=scopes, actor=request.auth
+    )
+    return Status(201, document)
+
+
+@router.get("/documents", auth=READ, response=list[DocumentOut])
+@paged
+def list_documents(
+    request: ApiRequest, status: Document.Status | None = None, external_id: str | None = None
+) -> QuerySet[Document]:
+    filters = {name: value for name, value in {"status": status, "external_id": external_id}.items() if value}
+    return documents.visible_documents(request.auth).filter(**filters).defer("text")
+
+
+@router.get("/documents/{document_id}", auth=READ, response=DocumentWithText)
+def get_document(request: ApiRequest, document_id: str) -> Document:
+    return find(documents.visible_documents(request.auth), document_id)
+
+
+@router.delete("/documents/{document_id}", auth=CHANGE, response={204: None})
+def delete_document(request: ApiRequest, document_id: str) -> Status[None]:
+    documents.delete_document(get_document(request, document_id), actor=request.auth)
+    return Status(204, None)
+
+
+@router.post("/search", auth=READ, response=SearchOut)
+def search_documents(request: ApiRequest, body: SearchIn) -> dict[str, Any]:
+    options = body.model_dump(exclude={"history"})
+    return {"results": search(**options, history=body.utterances(), actor=request.auth)}
+
+
+def _form_scopes(value: str) -> list[str]:
+    if not value.lstrip().startswith("["):
+        return split_scopes(value)
+    scopes = parse_json(value, max_depth=1)
+    if not all(isinstance(scope, str) for scope in scopes):
+        raise InvalidInput("Each scope must be a string.")
+    return list(scopes)

@@ -1,0 +1,56 @@
+"""Writes the keyword index and keeps its counts true. Call it inside a transaction."""
+
+from collections import Counter
+from collections.abc import Mapping
+
+from django.db import connection
+
+from apps.common.database.connections import lock_until_commit
+from apps.common.tenancy import tenant_key
+from apps.common.words import terms
+from apps.sources.models import Document
+
+K1 = 1.2
+B = 0.75
+ALL_TERMS = ""
+"""Every chunk has a posting for this term, so its row in `Term` gives the totals."""
+_TYPICAL_LENGTH = 60
+
+_COUNT = """
+    INSERT INTO sources_term (term, chunks, occurrences)
+    SELECT term, %(sign)s * count(*), %(sign)s * sum(frequency) FROM sources_posting
+    WHERE chunk_id = ANY(%(chunks)s) GROUP BY term
+    ON CONFLICT (term) DO UPDATE SET
+        chunks = sources_term.chunks + excluded.chunks,
+        occurrences = sources_term.occurrences + excluded.occurrences
+    RETURNING term, chunks
+"""
+
+
+def add_postings(texts: Mapping[int, str]) -> None:
+    """Index each chunk id under the terms of its text."""
+    copy_in = "COPY sources_posting (chunk_id, term, frequency, length, weight) FROM STDIN"
+    with connection.cursor() as cursor, cursor.copy(copy_in) as copy:
+        for chunk_id, text in texts.items():
+            frequencies = Counter(terms(text))
+            length = frequencies[ALL_TERMS] = frequencies.total()
+            for term, frequency in frequencies.items():
+                weight = frequency / (frequency + K1 * (1 - B + B * length / _TYPICAL_LENGTH))
+                copy.write_row((chunk_id, term, frequency, length, weight))
+    _count(list(texts), sign=1)
+
+
+def remove_chunks(document: Document) -> None:
+    """Remove a document's chunks with their postings and vectors."""
+    if chunk_ids := list(document.chunks.values_list("id", flat=True)):
+        _count(chunk_ids, sign=-1)
+        document.chunks.only("id").delete()
+
+
+def _count(chunk_ids: list[int], *, sign: int) -> None:
+    # Two writers would otherwise lock the same terms in different orders.
+    lock_until_commit(tenant_key("terms"))
+    with connection.cursor() as cursor:
+        cursor.execute(_COUNT, {"sign": sign, "chunks": chunk_ids})
+        if unused := [term for term, chunks in cursor.fetchall() if chunks == 0]:
+            cursor.execute("DELETE FROM sources_term WHERE term = ANY(%s)", [unused])

@@ -1,0 +1,65 @@
+"""Search for callers outside a worker: checked here, run where the models are."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict
+from typing import Any, Literal
+
+from django.conf import settings
+
+from apps.common.validation import check_text
+from apps.jobs.calls import WorkerCall
+from apps.sources.retrieval import retrieve
+from apps.sources.values import Utterance
+from apps.tenants.access import Actor, Permission, authorize
+
+Mode = Literal["hybrid", "keyword", "dense"]
+
+_KEPT_HISTORY = 20
+
+
+def search(
+    query: str,
+    *,
+    history: Sequence[Utterance] = (),
+    scopes: Iterable[str] = (),
+    limit: int = 10,
+    mode: Mode = "hybrid",
+    rerank: bool = True,
+    actor: Actor,
+) -> list[dict[str, Any]]:
+    results: list[dict[str, Any]] = _SEARCH(
+        scopes=authorize(actor, Permission.READ_KNOWLEDGE).narrow_to(scopes),
+        query=check_text(query, "query", limit=settings.TENET_MAX_MESSAGE_CHARACTERS),
+        history=[asdict(said) for said in check_history(history)],
+        limit=limit,
+        mode=mode,
+        rerank=rerank,
+    )
+    return results
+
+
+def check_history(history: Sequence[Utterance]) -> Sequence[Utterance]:
+    """The latest of a caller's earlier messages."""
+    for said in history:
+        check_text(said.text, "history's text", limit=settings.TENET_MAX_MESSAGE_CHARACTERS, required=False)
+    return history[-_KEPT_HISTORY:]
+
+
+def _search_in_worker(query: str, history: list[dict[str, str]], **options: Any) -> list[dict[str, Any]]:
+    retrieval = retrieve(query, history=[Utterance(**said) for said in history], **options)
+    return [
+        {
+            "document_id": passage.document_id,
+            "external_id": passage.external_id,
+            "title": passage.title,
+            "url": passage.url or None,
+            "headings": passage.piece.headings,
+            "text": passage.piece.text,
+            "start": passage.piece.start,
+            "score": float(passage.score),
+        }
+        for passage in retrieval.passages
+    ]
+
+
+_SEARCH = WorkerCall("sources.search", _search_in_worker)

@@ -1,0 +1,128 @@
+"""The one gate. Every way in asks `authorize`, and it reads roles from the database each time."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Literal
+from uuid import UUID
+
+from apps.common.errors import Forbidden
+from apps.common.tenancy import TenantLike, tenant_or_none
+from apps.common.validation import clean_scopes
+from apps.tenants.models import ApiKey, Membership, Role, Tenant, User
+
+
+class Permission(StrEnum):
+    READ_KNOWLEDGE = "knowledge.read"
+    CHANGE_KNOWLEDGE = "knowledge.change"
+    VERIFY = "answers.verify"
+    ASK = "conversations.ask"
+    READ_CONVERSATIONS = "conversations.read"
+    WORK_HANDOFFS = "handoffs.work"
+    MANAGE_JOBS = "jobs.manage"
+    MANAGE_TENANT = "tenant.manage"
+    MANAGE_PLATFORM = "platform.manage"
+
+
+_VIEWER = frozenset({Permission.READ_KNOWLEDGE, Permission.VERIFY, Permission.READ_CONVERSATIONS})
+_AGENT = _VIEWER | {Permission.ASK, Permission.WORK_HANDOFFS, Permission.MANAGE_JOBS}
+_ADMIN = _AGENT | {Permission.CHANGE_KNOWLEDGE, Permission.MANAGE_TENANT}
+ROLE_PERMISSIONS: dict[str, frozenset[Permission]] = {
+    Role.VIEWER: _VIEWER,
+    Role.AGENT: _AGENT,
+    Role.ADMIN: _ADMIN,
+}
+
+
+@dataclass(frozen=True)
+class Actor:
+    """Who is asking. It carries no rights: those are looked up when they are needed."""
+
+    kind: Literal["user", "key", "visitor", "system"]
+    id: UUID | None
+    label: str
+
+    @property
+    def user_id(self) -> UUID | None:
+        return self.id if self.kind == "user" else None
+
+    @classmethod
+    def of(cls, holder: User | ApiKey) -> "Actor":
+        if isinstance(holder, User):
+            return cls("user", holder.id, holder.email)
+        return cls("key", holder.id, str(holder))
+
+
+SYSTEM = Actor("system", None, "command line")
+"""Whoever can run Tenet's commands already holds its database."""
+VISITOR = Actor("visitor", None, "visitor")
+
+
+@dataclass(frozen=True)
+class Grant:
+    permissions: frozenset[Permission] = frozenset()
+    scopes: tuple[str, ...] | None = ()
+    """The scopes held. `None` is all of them."""
+
+    def narrow_to(self, requested: Iterable[str]) -> list[str]:
+        """The scopes that a request names, if it may."""
+        scopes = clean_scopes(requested)
+        missing = [scope for scope in scopes if self.scopes is not None and scope not in self.scopes]
+        if missing:
+            raise Forbidden(f"You do not hold the scope {missing[0]!r}.")
+        return scopes
+
+
+def authorize(actor: Actor, permission: Permission) -> Grant:
+    """Raise `Forbidden` unless `actor` has `permission` in the current tenant, or on the platform."""
+    tenant = tenant_or_none()
+    if tenant is None or permission is Permission.MANAGE_PLATFORM:
+        grant = _platform_grant(actor)
+    else:
+        grant = _tenant_grant(actor, tenant)
+    if permission not in grant.permissions:
+        raise Forbidden(f"This needs the permission {permission.value!r}, which you do not have here.")
+    return grant
+
+
+def is_allowed(actor: Actor, permission: Permission) -> bool:
+    try:
+        authorize(actor, permission)
+    except Forbidden:
+        return False
+    return True
+
+
+def managing_permission() -> Permission:
+    """Keys and the audit log exist both in a tenant and on the platform."""
+    return Permission.MANAGE_TENANT if tenant_or_none() else Permission.MANAGE_PLATFORM
+
+
+def _platform_grant(actor: Actor) -> Grant:
+    match actor.kind:
+        case "user":
+            operator = User.objects.filter(id__in=[actor.id], is_active=True, is_operator=True).exists()
+        case "key":
+            operator = ApiKey.objects.filter(id__in=[actor.id], tenant=None, revoked_at=None).exists()
+        case _:
+            operator = actor.kind == "system"
+    return Grant(frozenset({Permission.MANAGE_PLATFORM})) if operator else Grant()
+
+
+def _tenant_grant(actor: Actor, tenant: TenantLike) -> Grant:
+    if actor.kind == "system":
+        return Grant(_ADMIN, scopes=None)
+    if Tenant.objects.filter(id=tenant.id, suspended=True).exists():
+        raise Forbidden("This tenant is suspended.")
+    if actor.kind == "visitor":
+        return Grant(frozenset({Permission.ASK}))
+    holders = (
+        Membership.objects.filter(user__in=[actor.id], user__is_active=True)
+        if actor.kind == "user"
+        else ApiKey.objects.filter(id__in=[actor.id], revoked_at=None)
+    )
+    held = holders.filter(tenant_id=tenant.id).values_list("role", "scopes").first()
+    if held is None:
+        return Grant()
+    role, scopes = held
+    return Grant(ROLE_PERMISSIONS[role], scopes=None if role == Role.ADMIN else tuple(scopes))

@@ -1,0 +1,12 @@
+from django.apps import AppConfig
+from django.db.models.signals import post_delete
+
+
+class TenantsConfig(AppConfig):
+    name = "apps.tenants"
+
+    def ready(self) -> None:
+        from django_tenants.signals import tenant_delete_callback
+
+        # It listens to every model, which would make Django load each row that it deletes.
+        post_delete.disconnect(tenant_delete_callback)

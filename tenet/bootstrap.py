@@ -1,0 +1,69 @@
+"""What a command does before its own work. Django is imported late, so that `tenet --help` is quick."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from apps.tenants.users import Login
+
+FIRST_EMAIL = "admin@localhost"
+
+
+def setup_django() -> None:
+    import django
+
+    os.environ["DJANGO_SETTINGS_MODULE"] = "tenet.settings"
+    django.setup()
+
+
+def prepare_database() -> None:
+    from apps.tenants.schemas import migrate_everything
+
+    migrate_everything()
+
+
+def close_database() -> None:
+    """Call it before the embedded PostgreSQL stops, or the pool complains as it tries to reconnect."""
+    from django.db import connection
+
+    connection.close()
+    connection.close_pool()  # type: ignore[attr-defined]
+
+
+@contextmanager
+def application() -> Iterator[None]:
+    """Services running, Django set up and the database migrated."""
+    from tenet.local.services import running_services
+
+    with running_services():
+        setup_django()
+        try:
+            prepare_database()
+            yield
+        finally:
+            close_database()
+
+
+def first_login() -> "Login | None":
+    """Create the first operator, unless there is one."""
+    from apps.tenants.access import SYSTEM
+    from apps.tenants.models import User
+    from apps.tenants.users import create_user
+
+    if User.objects.filter(is_operator=True).exists() or User.objects.filter(email=FIRST_EMAIL).exists():
+        return None
+    return create_user(FIRST_EMAIL, is_operator=True, actor=SYSTEM)
+
+
+def install_demo() -> None:
+    from apps.console.demo import installation
+
+    installation.install()
+
+
+def demo_pending() -> int:
+    from apps.console.demo import installation
+
+    return installation.pending_articles()

@@ -1,0 +1,131 @@
+"""Django's settings, taken from the environment. docs/configuration.md lists the variables."""
+
+import hashlib
+import os
+from urllib.parse import urlsplit
+
+import dj_database_url
+import django_stubs_ext
+
+from apps.common.folders import home_folder
+from tenet.environment import public_url, whole_number, words
+from tenet.local.secret_key import secret_key
+from tenet.local.services import database_url, redis_url
+
+django_stubs_ext.monkeypatch()  # Lets `ModelAdmin[Document]` and its like be written.
+
+MEGABYTE = 1024 * 1024
+
+TENET_PUBLIC_URL = public_url()
+TENET_ALLOW_HOSTS = words("TENET_ALLOW_HOSTS")
+TENET_MAX_MESSAGE_CHARACTERS = whole_number("TENET_MAX_MESSAGE_CHARACTERS", 16_000)
+TENET_MAX_JSON_BYTES = whole_number("TENET_MAX_JSON_BYTES", 10 * MEGABYTE)
+TENET_MAX_JSON_DEPTH = whole_number("TENET_MAX_JSON_DEPTH", 64)
+TENET_MAX_UPLOAD_BYTES = whole_number("TENET_MAX_UPLOAD_BYTES", 100 * MEGABYTE)
+TENET_MAX_PAGES = whole_number("TENET_MAX_PAGES", 5_000)
+TENET_READ_SECONDS = whole_number("TENET_READ_SECONDS", 300)
+TENET_TURN_SECONDS = whole_number("TENET_TURN_SECONDS", 60)
+TENET_VISITOR_MESSAGES_PER_MINUTE = whole_number("TENET_VISITOR_MESSAGES_PER_MINUTE", 20)
+TENET_ADDRESS_MESSAGES_PER_MINUTE = whole_number("TENET_ADDRESS_MESSAGES_PER_MINUTE", 120)
+TENET_WIDGET_MESSAGES_PER_MINUTE = whole_number("TENET_WIDGET_MESSAGES_PER_MINUTE", 1_200)
+
+DEBUG = False
+SECRET_KEY = secret_key()
+
+_public = urlsplit(TENET_PUBLIC_URL)
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", _public.hostname or ""]
+CSRF_TRUSTED_ORIGINS = [TENET_PUBLIC_URL]
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _public.scheme == "https"
+# Browsers share cookies between ports, and two homes can run side by side.
+SESSION_COOKIE_NAME = f"tenet_{hashlib.sha256(TENET_PUBLIC_URL.encode()).hexdigest()[:8]}"
+SESSION_ENGINE = "apps.tenants.sessions"
+
+SHARED_APPS = [
+    "apps.console",
+    "unfold",
+    "django.contrib.admin.apps.SimpleAdminConfig",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.messages",
+    "django.contrib.postgres",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "ninja",
+    "apps.tenants",
+    "apps.jobs",
+]
+TENANT_APPS = ["apps.sources"]
+INSTALLED_APPS = SHARED_APPS + TENANT_APPS
+TENANT_MODEL = "tenants.Tenant"
+
+DATABASES = {"default": dj_database_url.parse(database_url(), engine="apps.common.database")}
+DATABASES["default"]["CONN_HEALTH_CHECKS"] = True
+DATABASES["default"]["OPTIONS"] = {
+    "pool": {"min_size": 1, "max_size": 12, "timeout": 10},
+    **DATABASES["default"].get("OPTIONS", {}),
+}
+DATABASE_ROUTERS = ["django_tenants.routers.TenantSyncRouter"]
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+REDIS_URL = redis_url()
+CHANNEL_LAYERS = {
+    "default": {
+        "BACKEND": "channels_redis.pubsub.RedisPubSubChannelLayer",
+        "CONFIG": {"hosts": [REDIS_URL]},
+    }
+}
+# Django's caches pickle, and know nothing of tenants.
+CACHES = {"default": {"BACKEND": "django.core.cache.backends.dummy.DummyCache"}}
+
+ROOT_URLCONF = "tenet.urls"
+MIDDLEWARE = [
+    "servestatic.middleware.ServeStaticMiddleware",
+    "django.middleware.security.SecurityMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "apps.tenants.api.gate.ApiKeyMiddleware",
+]
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ]
+        },
+    }
+]
+
+AUTH_USER_MODEL = "tenants.User"
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator", "OPTIONS": {"min_length": 12}},
+    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
+]
+LOGIN_URL = "/admin/login/"
+LOGIN_REDIRECT_URL = "/admin/"
+
+STATIC_URL = "/static/"
+SERVESTATIC_USE_FINDERS = True  # Served from the installed packages, so there is no collectstatic step.
+MEDIA_ROOT = home_folder() / "files"
+FILE_UPLOAD_PERMISSIONS = 0o600
+FILE_UPLOAD_DIRECTORY_PERMISSIONS = 0o700
+DATA_UPLOAD_MAX_MEMORY_SIZE = TENET_MAX_JSON_BYTES
+
+LANGUAGE_CODE = "en"
+TIME_ZONE = "UTC"
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["stderr"], "level": os.environ.get("TENET_LOG_LEVEL", "WARNING").upper()},
+    "loggers": {"django": {"handlers": []}, "django.request": {"level": "ERROR"}},
+}

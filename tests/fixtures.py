@@ -1,0 +1,86 @@
+import shutil
+
+import pytest
+from celery.contrib.testing.worker import start_worker
+from django.conf import settings
+from django.db import connection
+
+from apps.common.broker import broker
+from apps.common.tenancy import enter_tenant
+from apps.jobs import tasks  # noqa: F401 - registers them
+from apps.jobs.celery import app
+from apps.jobs.models import Queue
+from apps.jobs.presence import Heartbeat
+from apps.tenants.access import SYSTEM
+from apps.tenants.lifecycle import create_tenant, delete_tenant, new_tenant_steps
+from apps.tenants.models import Tenant
+from tenet.bootstrap import application
+from tests.world import World
+
+CAST = ("acme", "neighbour")
+
+
+@pytest.fixture(scope="session")
+def services(django_db_blocker):
+    with django_db_blocker.unblock(), application():
+        for slug in CAST:
+            create_tenant(slug)
+        yield
+
+
+@pytest.fixture
+def database(services):
+    """Two tenants, as they were when they were created."""
+    yield
+    _reset()
+
+
+@pytest.fixture
+def acme(database):
+    return World(Tenant.objects.get(slug="acme"))
+
+
+@pytest.fixture
+def neighbour(database):
+    return World(Tenant.objects.get(slug="neighbour"))
+
+
+@pytest.fixture
+def in_acme(acme):
+    """Runs the test inside the tenant."""
+    with enter_tenant(acme.tenant):
+        yield acme
+
+
+@pytest.fixture(scope="module")
+def worker(services):
+    """A real Celery worker on every queue. Without it, a test runs jobs itself with `drain()`."""
+    heartbeat = Heartbeat(Queue.values)
+    with start_worker(app, pool="threads", concurrency=3, queues=Queue.values, perform_ping_check=False):
+        heartbeat.start()
+        yield
+        heartbeat.stop()
+
+
+def _reset():
+    for tenant in Tenant.objects.exclude(slug__in=CAST):
+        delete_tenant(tenant, actor=SYSTEM)
+    _empty_tables("public", keep=["tenants_tenant", "django_content_type", "auth_permission"])
+    Tenant.objects.update(suspended=False)
+    for tenant in Tenant.objects.all():
+        with enter_tenant(tenant):
+            _empty_tables(tenant.schema_name, keep=["sources_embeddingspace"])
+            for step in new_tenant_steps:
+                if step.__name__ != "create_default_space":
+                    step()
+    for key in [*broker().keys("rate.*"), *Queue.values]:
+        broker().delete(key)
+    shutil.rmtree(settings.MEDIA_ROOT, ignore_errors=True)
+
+
+def _empty_tables(schema, *, keep):
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT tablename FROM pg_tables WHERE schemaname = %s", [schema])
+        tables = {name for (name,) in cursor.fetchall()} - {*keep, "django_migrations"}
+        # One statement string is one transaction, and Django's foreign keys are checked at its end.
+        cursor.execute("; ".join(f'DELETE FROM "{schema}"."{table}"' for table in tables))
