@@ -37,7 +37,8 @@ async def download(prefix: Path, downloads: Path, packages: Sequence[str]) -> No
     gateway = Gateway(cache_dir=downloads / "index", client=client)
     records = await solve(["conda-forge"], packages, gateway, virtual_packages=VirtualPackage.detect())
     report(f"  {len(records)} packages, {sum(record.size or 0 for record in records) / 1e6:.0f} MB")
-    await install(records, prefix, downloads / "packages", client=client, reporter=Progress(len(records)))
+    progress = Progress(len(records))  # type: ignore[abstract]  # The other callbacks do nothing.
+    await install(records, prefix, downloads / "packages", client=client, reporter=progress)
     os.sync()  # The marker that follows must not outlive the files in a power cut.
 
 

@@ -5,6 +5,7 @@ No pid is trusted otherwise, which makes whatever a crash or a power cut leaves 
 """
 
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -26,6 +27,7 @@ from tenet.local.programs import programs_folder
 START_SECONDS = 300  # Replaying the write-ahead log after a crash can take minutes.
 STOP_SECONDS = 30
 POLL_SECONDS = 0.02
+CAUSE = re.compile(r"(PANIC|FATAL|error):(?! +the database system is)")  # Not the refusals of our own probes.
 
 
 class Server(ABC):
@@ -91,8 +93,12 @@ class Server(ABC):
         threading.Thread(target=process.communicate, daemon=True).start()  # Reaps it when it ends.
 
     def _spawn(self, launch: Launcher, command: list[str | Path]) -> subprocess.Popen[bytes]:
-        process = launch.start(command)
+        # It waits for a line of input, so it never runs unless its pid was recorded for `stop`.
+        process = launch.start(["/bin/sh", "-c", 'read -r go && exec "$@"', "sh", *command])
         self.lock.write_text(str(process.pid))
+        if process.stdin:
+            process.stdin.write(b"\n")
+            process.stdin.flush()
         return process
 
     def _wait_until_ready(self) -> bool:
@@ -108,7 +114,7 @@ class Server(ABC):
 
     def _failure(self) -> Unavailable:
         lines = self.log.read_text(errors="replace").strip().splitlines() or ["it gave no reason"]
-        cause = next((line for line in lines if "FATAL" in line or "error:" in line), lines[-1])
+        cause = next((line for line in lines if CAUSE.search(line)), lines[-1])
         return Unavailable(f"{self.name} did not start: {cause.strip()}. See {self.log}")
 
 

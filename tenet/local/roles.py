@@ -1,0 +1,85 @@
+"""The three kinds of long-running process: web, worker and scheduler."""
+
+import os
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from tenet import bootstrap
+from tenet.local.ports import LOOPBACK, check_port
+from tenet.local.services import running_services
+from tenet.local.signals import follow_supervisor, until_stopped
+
+SOCKET_MESSAGE_BYTES = 128 * 1024  # Holds the longest customer message, escaped as JSON.
+WORKER_THREADS = 8
+INDEXING_THREADS = 2  # One slow file leaves the other thread free.
+INDEXING_NICENESS = 10
+
+
+def default_public_url(port: int) -> None:
+    if not os.environ.get("TENET_PUBLIC_URL", "").strip():
+        os.environ["TENET_PUBLIC_URL"] = f"http://{LOOPBACK}:{port}"
+
+
+def run_web(host: str, port: int, *, supervised: bool) -> None:
+    check_port(host, port)
+    default_public_url(port)
+    with _application(supervised):
+        import uvicorn
+
+        uvicorn.run(
+            "tenet.asgi:application",
+            host=host,
+            port=port,
+            workers=1,
+            lifespan="off",
+            ws_max_size=SOCKET_MESSAGE_BYTES,
+            access_log=False,
+            log_config=None,
+            server_header=False,
+            timeout_graceful_shutdown=3,
+        )
+
+
+def run_worker(queues: Sequence[str], *, supervised: bool) -> None:
+    with _application(supervised):
+        from celery.exceptions import SecurityWarning
+
+        from tenet.celery import app
+
+        only_indexing = set(queues) == {"indexing"}
+        if only_indexing:
+            os.nice(INDEXING_NICENESS)
+        # Celery warns root about its own --uid option, which `tenet` does not have.
+        warnings.simplefilter("ignore", SecurityWarning)
+        app.start(
+            [
+                *("--quiet", "worker", "--pool=threads"),
+                *("--without-gossip", "--without-mingle", "--without-heartbeat"),
+                f"--queues={','.join(queues)}",
+                f"--concurrency={INDEXING_THREADS if only_indexing else WORKER_THREADS}",
+                f"--hostname={'-'.join(queues)}-{os.getpid()}@%h",
+            ]
+        )
+
+
+def run_scheduler(*, supervised: bool) -> None:
+    with _application(supervised):
+        from tenet.celery import app
+
+        # Celery's default scheduler keeps its state in a pickle file.
+        app.start(["--quiet", "beat", "--scheduler=celery.beat:Scheduler"])
+
+
+@contextmanager
+def _application(supervised: bool) -> Iterator[None]:
+    if supervised:
+        follow_supervisor()
+    with until_stopped(), running_services():
+        bootstrap.setup_django()
+        try:
+            if not supervised:
+                bootstrap.prepare_database()
+            yield
+        finally:
+            bootstrap.close_database()
