@@ -21,6 +21,7 @@ from apps.jobs.outbox import JobKind, Queue
 from apps.sources.chunking import chunk
 from apps.sources.models import Chunk, Document, Embedding
 from apps.sources.postings import add_postings
+from apps.sources.ranking import searchable_text
 from apps.sources.readers import read_file
 from apps.sources.spaces import active_space
 
@@ -31,12 +32,6 @@ MAX_TITLE_CHARACTERS = 500
 
 def request_indexing(document: Document) -> None:
     INDEX_DOCUMENT.enqueue({"document_id": str(document.id), "revision": document.revision})
-
-
-def searchable_text(title: str, stored: Chunk) -> str:
-    """What is indexed for a chunk: its own words, under its title and headings."""
-    above = [line for line in dict.fromkeys([title, *stored.headings]) if line]
-    return "\n".join(filter(None, [" > ".join(above), stored.lead_in, stored.text]))
 
 
 def index_document(document_id: str, revision: int) -> None:

@@ -3,8 +3,9 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Protocol
 
-from apps.sources.values import Passage, Piece
+from apps.sources.values import Passage
 
 # Smaller than the customary 60, which flattens lists of 50 until first place counts for little.
 FUSION_OFFSET = 10
@@ -13,7 +14,18 @@ RANK_PRIOR = 2.0
 _LOWEST_LOGIT = -12.0
 
 
-def searchable_text(title: str, piece: Piece) -> str:
+class Worded(Protocol):
+    """A `Piece`, or the `Chunk` that stores one."""
+
+    @property
+    def headings(self) -> Sequence[str]: ...
+    @property
+    def lead_in(self) -> str: ...
+    @property
+    def text(self) -> str: ...
+
+
+def searchable_text(title: str, piece: Worded) -> str:
     """What is indexed and ranked for a chunk: its own words, under its title and headings."""
     above = [line for line in dict.fromkeys([title, *piece.headings]) if line]
     return "\n".join(filter(None, [" > ".join(above), piece.lead_in, piece.text]))
