@@ -13,17 +13,20 @@ _LEADING = regex.compile(
 )
 # These end one only when the next word is a usual way to start another.
 _TRAILING = regex.compile(
-    r"inc|ltd|co|corp|bros|jr|sr|dept|ave|blvd|rd|apt|ste|univ|assn|govt|misc|\p{L}|(?:\p{L}{1,2}\.)+\p{L}"
+    r"inc|ltd|co|corp|bros|jr|sr|dept|ave|blvd|rd|apt|ste|univ|assn|govt|misc|(?:\p{L}{1,2}\.)+\p{L}"
 )
 # These end one unless a figure or a lower-case word follows: "No. 5", "Jan. 3", "2 lbs. each".
 _BEFORE_FIGURES = regex.compile(
-    r"nos?|nr|figs?|vol|pp|sec|art|ch|para|ref|ext|tel|est|ca|min|max|etc|al|lbs?|oz|hrs?|mins|yrs?"
+    r"p|nos?|nr|figs?|vol|pp|sec|art|ch|para|ref|ext|tel|est|ca|min|max|etc|al|lbs?|oz|hrs?|mins|yrs?"
     r"|jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec|mon|tues?|wed|thu|thurs?|fri|sat|sun"
 )
 _OPENER = regex.compile(
     r"(?:The|This|That|These|Those|There|They|Then|It|Its|If|In|On|At|For|To|We|You|Your|Our|He|She|An?|I"
     r"|When|What|How|Why|Where|After|Before|Once|But|And|Also|However|Otherwise|Please|Do|See|Call|Use"
     r"|All|Any|Each|Most|Some|Orders?)\b(?!\.)"
+)
+_LETTERED = regex.compile(
+    r"(?<=(?i:part|plan|type|class|option|size|grade|zone|form|schedule|appendix|section|vitamin|and|or) .)"
 )
 _CLOSERS = r"""(?:["'’”»)\]*_」』）】]|\[\d{1,3}\])*+"""
 _BOUNDARY = regex.compile(
@@ -83,6 +86,9 @@ def _ends_sentence(text: str, match: regex.Match[str]) -> bool:
     before = preceding[0].lower() if preceding else ""
     if match[0] != "." and before and after[:1].islower():
         return False
+    if stop == "." and len(before) == 1 and text[match.start() - 1].isupper():
+        # An initial, unless the letter names something, as in "Part B".
+        return bool(_OPENER.match(after) or (after[1:2] != "." and _LETTERED.match(text, match.start())))
     return stop != "." or _is_full_stop(before, after)
 
 

@@ -13,6 +13,7 @@ _FIELD = regex.compile(r"[*_]{0,2}\p{Lu}[\w -]{0,24}[*_]{0,2}:[*_]{0,2}\s+\S")
 _DATA = regex.compile(r"://|@|\]\(|[$€£¥]\s?\d|\d\s?[%€]|[:：].*\d|\d{3}[- ]\d{4}|[=;{}<>]")
 _BOLD = regex.compile(r"(\*\*|__)[^*_]{1,120}(?<![.!:])\1")
 _WIDE = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}]")
+_MINOR = ("with", "from", "into", "your", "about")
 
 # Editors and mail programs wrap lines between these widths.
 _NARROWEST_WRAP = 36
@@ -53,8 +54,8 @@ def could_be_heading(line: str) -> bool:
 
 
 def is_title_case(line: str) -> bool:
-    long_words = [word for word in line.split() if len(word) > 4 and word[0].isalpha()]
-    return len(long_words) > 1 and all(word[0].isupper() for word in long_words)
+    long_words = [word for word in line.split() if len(word) > 3 and word[0].isalpha()]
+    return len(long_words) > 1 and all(word[0].isupper() or word in _MINOR for word in long_words)
 
 
 def _width(line: str) -> int:

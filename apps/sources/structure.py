@@ -70,6 +70,7 @@ _UNDERLINE = re.compile(r"={2,}|-{2,}")
 _RULE = re.compile(r"([-*_=])(?: ?\1){2,}+")
 _FENCE = re.compile(r"`{3,}+(?=[^`]*$)|~{3,}+(?=[^~]*$)")
 _MARKER = re.compile(r"(?:[-*+•◦▪‣●■–]|(?P<number>\d{1,3}[.)]|\(\d{1,2}\))|\(?[a-z]\))\s+(?:\[[ xX]\] +)?")
+_LATER_NUMBER = re.compile(r"(?!1\.)\d{1,3}\. ")
 _TABLE_RULE = re.compile(r"\|? *+:?-++:? *+(?:\| *+:?-++:? *+)*+\|?")
 _CELL_EDGE = re.compile(r"(?<!\\)\|")
 
@@ -113,6 +114,13 @@ def _lines(text: str) -> Iterator[_Line]:
 
 def _is_table_rule(line: _Line) -> bool:
     return "|" in line.content and _TABLE_RULE.fullmatch(line.content) is not None
+
+
+def _is_wrapped_number(first: _Line, last: _Line, below: _Line) -> bool:
+    """A sentence that wrapped just before its last word, "14.", does not start a list."""
+    if not _LATER_NUMBER.match(below.content) or _MARKER.match(first.content):
+        return False
+    return not prose.is_stopped(last.content) and prose.is_wrapped(last.content, below.content)
 
 
 class _Scanner:
@@ -234,7 +242,7 @@ class _Scanner:
             return prose.is_prose(below.content) or (not self.found and self._ahead(2) is not None)
         if not prose.is_prose(below.content):
             return False
-        if prose.is_title_case(title) or len(below.content) > 200:
+        if len(below.content) > 200 or (prose.is_title_case(title) and not below.content[0].islower()):
             return True
         return not prose.is_wrapped(title, below.content)
 
@@ -261,7 +269,7 @@ class _Scanner:
 
     def _continues(self, first: _Line, last: _Line, below: _Line, distance: int) -> bool:
         if self._opens_block(distance):
-            return False
+            return _is_wrapped_number(first, last, below)
         if below.indent > first.indent:
             return True
         if prose.is_stopped(last.content) and prose.is_evident_heading(below.content):

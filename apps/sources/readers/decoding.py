@@ -14,8 +14,12 @@ _GARBLED = re.compile(r"[À-ÿ]{5}|[^\x00-\x7f\xa0•…–—·]{7}|Ã[\xa1-\xb
 
 def decode(data: bytes, declared: str | None = None) -> str:
     """Text with Unix line ends. A statistical guess would misread a lone € or £, so the order is fixed."""
+    if data.startswith(b"%PDF-"):
+        raise InvalidInput("The file is a PDF, not text. Give it a name that ends in .pdf.")
     decoded = UnicodeDammit(data, user_encodings=["utf-8", declared or _WESTERN, _WESTERN])
     text = decoded.unicode_markup or ""
+    if not text:
+        return ""
     if "\x00" in text:
         raise InvalidInput("The file holds NUL bytes, so it is binary data and not text. Save it as UTF-8.")
     if len(_CONTROL.findall(text, 0, 100_000)) > 2 + min(len(text), 100_000) / 100:

@@ -9,8 +9,8 @@ import pypdfium2 as pdfium  # type: ignore[import-untyped]
 from apps.common.errors import InvalidInput, TooLarge
 from apps.sources.readers.pdf.layout import Page, lines_of
 from apps.sources.readers.pdf.margins import without_running_lines
-from apps.sources.readers.pdf.ruled import RuledTables, may_have_rules
-from apps.sources.readers.pdf.words import words_of
+from apps.sources.readers.pdf.ruled import RuledTables, may_have_grid
+from apps.sources.readers.pdf.words import shapes_of, with_bullets, words_of
 from apps.sources.readers.pdf.writing import write_markdown
 from apps.sources.readers.text import first_heading
 from apps.sources.values import Extracted
@@ -45,6 +45,7 @@ def _pages(path: Path, count: int) -> Iterator[Page]:
         with closing(pdfium.PdfDocument(path)) as document, closing(RuledTables(path, indexes)) as tables:
             for index in indexes:
                 with closing(document[index]) as page:
-                    words = list(words_of(page))
-                    grids = tables.on_page(index) if words and may_have_rules(page) else []
+                    shapes = shapes_of(page)
+                    words = list(with_bullets(list(words_of(page)), shapes))
+                    grids = tables.on_page(index) if words and may_have_grid(shapes) else []
                     yield Page(page.get_height(), lines_of(words, grids))

@@ -1,19 +1,21 @@
 """Groups a page's words into lines and table rows."""
 
-import re
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from statistics import median_high
 
+from apps.sources.readers.pdf.columns import (
+    aligned_runs,
+    on_one_line,
+    split_columns,
+    split_lines,
+    under_header,
+)
 from apps.sources.readers.pdf.ruled import Grid
-from apps.sources.readers.pdf.words import Box, Word
+from apps.sources.readers.pdf.words import Box, Word, around
 
-LIST_MARKER = re.compile(r"[•◦▪‣●■○·*–-]|\d{1,3}[.)]|\(?[a-z]\)|\(\d{1,2}\)")
-
-# In multiples of the type size. Justified text seldom stretches a space this far.
-_COLUMN_GAP = 1.2
+_MIN_UNRULED_ROWS = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,7 +41,7 @@ def lines_of(words: Sequence[Word], grids: Sequence[Grid]) -> list[Line]:
     tables: dict[int, list[Line]] = {}
     taken: set[int] = set()
     for grid in grids:
-        frame = _around(grid)
+        frame = around(grid)
         inside = [at for at, word in enumerate(words) if at not in taken and _holds(frame, word)]
         if rows := _ruled_rows([words[at] for at in inside], grid):
             tables[inside[0]] = rows
@@ -55,23 +57,22 @@ def lines_of(words: Sequence[Word], grids: Sequence[Grid]) -> list[Line]:
     return [*lines, *_loose_lines(loose)]
 
 
-def _around(boxes: Sequence[Box]) -> Box:
-    lefts, tops, rights, bottoms = zip(*boxes, strict=True)
-    return Box(min(lefts), min(tops), max(rights), max(bottoms))
-
-
 def _holds(box: Box, word: Word) -> bool:
     x, y = (word.box.left + word.box.right) / 2, (word.box.top + word.box.bottom) / 2
     return box.left <= x < box.right and box.top <= y < box.bottom
 
 
 def _text(words: Sequence[Word]) -> str:
-    return " ".join(word.text for word in words)
+    parts = [word.text for word in words[:1]]
+    for before, word in pairwise(words):
+        is_broken = len(before.text) > 1 and before.text.endswith("-") and not on_one_line(before, word)
+        parts.append(word.text if is_broken else f" {word.text}")
+    return "".join(parts)
 
 
 def _line(words: Sequence[Word]) -> Line:
     size = median_high(word.size for word in words)
-    return Line(_text(words), _around([word.box for word in words]), size, all(w.is_bold for w in words))
+    return Line(_text(words), around([word.box for word in words]), size, all(w.is_bold for w in words))
 
 
 def _ruled_rows(words: Sequence[Word], grid: Grid) -> list[Line]:
@@ -91,57 +92,13 @@ def _ruled_rows(words: Sequence[Word], grid: Grid) -> list[Line]:
 
 
 def _loose_lines(words: Sequence[Word]) -> Iterator[Line]:
-    """Lines of text, and tables without rules: lines in a row whose words stand in columns."""
-    run: list[list[list[Word]]] = []
-    for line in _split_lines(words):
-        columns = _split_columns(line)
-        if run and not _fits_under(run[0], run[-1], columns):
-            yield from _aligned_rows(run)
-            run = []
-        run.append(columns)
-    yield from _aligned_rows(run)
-
-
-def _split_lines(words: Sequence[Word]) -> Iterator[list[Word]]:
-    line: list[Word] = []
-    for word in words:
-        if line and abs(word.box.bottom - line[-1].box.bottom) > 0.6 * max(word.size, line[-1].size):
-            yield line
-            line = []
-        line.append(word)
-    if line:
-        yield line
-
-
-def _split_columns(line: Sequence[Word]) -> list[list[Word]]:
-    columns = [[line[0]]]
-    for before, word in pairwise(line):
-        is_marker = before is line[0] and LIST_MARKER.fullmatch(before.text)
-        if word.box.left - before.box.right > _COLUMN_GAP * word.size and not is_marker:
-            columns.append([])
-        columns[-1].append(word)
-    return columns
-
-
-def _fits_under(header: list[list[Word]], above: list[list[Word]], columns: list[list[Word]]) -> bool:
-    first = columns[0][0]
-    return 2 <= len(columns) <= len(header) and 0 < first.box.top - above[0][0].box.top < 3.5 * first.size
-
-
-def _aligned_rows(run: Sequence[list[list[Word]]]) -> Iterator[Line]:
-    for index, columns in enumerate(run):
-        line = replace(_line([word for column in columns for word in column]), has_columns=len(columns) > 1)
-        yield replace(line, cells=_place(columns, run[0]), opens_table=not index) if len(run) > 2 else line
-
-
-def _place(columns: list[list[Word]], header: list[list[Word]]) -> tuple[str, ...]:
-    if len(columns) == len(header):
-        return tuple(map(_text, columns))
-    placed: defaultdict[int, list[Word]] = defaultdict(list)
-    for column in columns:
-        overlaps = [
-            min(column[-1].box.right, name[-1].box.right) - max(column[0].box.left, name[0].box.left)
-            for name in header
-        ]
-        placed[overlaps.index(max(overlaps))] += column
-    return tuple(_text(placed[at]) for at in range(len(header)))
+    for run in aligned_runs(words):
+        rows = [[word for cell in row for word in cell] for row in run]
+        has_header = len(rows) > 1 and _line(rows[0]).is_bold and not _line(rows[1]).is_bold
+        if len(run) < _MIN_UNRULED_ROWS and not has_header:
+            for line in split_lines([word for row in rows for word in row]):
+                yield replace(_line(line), has_columns=len(split_columns(line)) > 1)
+            continue
+        for index, row in enumerate(run):
+            cells = tuple(map(_text, under_header(row, run[0])))
+            yield replace(_line(rows[index]), cells=cells, opens_table=index == 0)

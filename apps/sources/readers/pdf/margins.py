@@ -16,21 +16,20 @@ Mark = tuple[str, float, int | None]
 
 def without_running_lines(pages: Sequence[Page]) -> list[Page]:
     """A running line stands apart in a margin, and recurs unchanged or counts up with the pages."""
-    marks = [{line: _marks(line, index) for line in _marginal(page)} for index, page in enumerate(pages)]
-    seen = Counter(mark for lines in marks for mark in set[Mark]().union(*lines.values()))
-    enough = 2 if len(pages) <= 4 else 3
-    kept = []
-    for page, lines in zip(pages, marks, strict=True):
-        running = {line for line in lines if any(seen[mark] >= enough for mark in lines[line])}
-        kept.append(Page(page.height, [line for line in page.lines if line not in running]))
+    seen: Counter[Mark] = Counter()
+    for index, page in enumerate(pages):
+        seen.update({mark for line in _apart(page) for mark in _marks(line, page, index)})
+    running = {mark for mark, count in seen.items() if count >= (2 if len(pages) <= 4 else 3)}
+    kept = [
+        Page(page.height, [line for line in page.lines if running.isdisjoint(_marks(line, page, index))])
+        for index, page in enumerate(pages)
+    ]
     return kept if any(page.lines for page in kept) else list(pages)
 
 
-def _marginal(page: Page) -> list[Line]:
+def _apart(page: Page) -> list[Line]:
     downward = sorted(page.lines, key=lambda line: line.box.top)
-    head = [line for line in _outermost(downward) if line.box.bottom < page.height * _MARGIN]
-    foot = [line for line in _outermost(downward[::-1]) if line.box.top > page.height * (1 - _MARGIN)]
-    return [line for line in (*head, *foot) if not line.cells]
+    return [*_outermost(downward), *_outermost(downward[::-1])]
 
 
 def _outermost(lines: Sequence[Line]) -> Sequence[Line]:
@@ -41,11 +40,14 @@ def _outermost(lines: Sequence[Line]) -> Sequence[Line]:
     return lines if len(lines) == 1 else []
 
 
-def _marks(line: Line, page_index: int) -> set[Mark]:
+def _marks(line: Line, page: Page, page_index: int) -> set[Mark]:
     """The line as it is, and with each of its numbers taken for the page's number."""
+    if line.cells or (line.box.bottom > page.height * _MARGIN and line.box.top < page.height * (1 - _MARGIN)):
+        return set()
     marks: set[Mark] = {(line.text, line.size, None)}
     # A heading such as "Step 2", or a sentence, may count up with the pages too.
-    if line.size <= 12 and not line.text.endswith("."):
+    is_heading = line.size > 12 or (line.is_bold and line.box.top < page.height / 2 and not line.has_columns)
+    if line.text.isdigit() or not (is_heading or line.text.endswith(".")):
         for number in _NUMBER.finditer(line.text):
             rest = line.text[: number.start()] + line.text[number.end() :]
             marks.add((rest, line.size, int(number[0]) - page_index))

@@ -1,10 +1,9 @@
 """Finds the cells of tables that are drawn with lines."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
-
-import pypdfium2 as pdfium  # type: ignore[import-untyped]
 
 from apps.sources.readers.pdf.words import Box
 
@@ -13,15 +12,10 @@ if TYPE_CHECKING:
 
 Grid = list[Box]
 
-# More paths than this are a drawing, on which the search for cells would take minutes.
-_MAX_PATHS = 5000
 
-
-def may_have_rules(page: pdfium.PdfPage) -> bool:
+def may_have_grid(shapes: Sequence[Box]) -> bool:
     """Spares most pages a second, much slower parse."""
-    bounds = [path.get_bounds() for path in page.get_objects(filter=[pdfium.raw.FPDF_PAGEOBJ_PATH])]
-    upright = sum(top - bottom > 5 for _, bottom, _, top in bounds)
-    return upright >= 3 and len(bounds) <= _MAX_PATHS
+    return sum(box.bottom - box.top > 8 for box in shapes) >= 3
 
 
 class RuledTables:
@@ -47,7 +41,7 @@ class RuledTables:
             # pdfminer fails in many ways on files that PDFium repairs. Their words are still read.
             return []
         page.close()
-        x, y = page.mediabox[:2]
+        x, y = page.cropbox[:2]
         return [[Box(c[0] - x, c[1] - y, c[2] - x, c[3] - y) for c in table.cells] for table in tables]
 
     def close(self) -> None:

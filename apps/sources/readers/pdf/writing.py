@@ -7,7 +7,8 @@ from itertools import pairwise
 
 from apps.sources import prose
 from apps.sources.readers.pdf.joining import Joiner
-from apps.sources.readers.pdf.layout import LIST_MARKER, Line, Page
+from apps.sources.readers.pdf.layout import Line, Page
+from apps.sources.readers.pdf.words import LIST_MARKER
 from apps.sources.readers.tables import markdown_table, table_row
 
 _HEADING_SCALE = 1.12
