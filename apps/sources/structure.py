@@ -65,7 +65,7 @@ class _Line(NamedTuple):
 
 _LINE = re.compile(r"([^\r\n]*+)(?:\r\n?|\n|\Z)")
 _MARGIN = re.compile(r"[\s\ufeff]*+(?:>++(?:\s++|$))*+")
-_ATX = re.compile(r"(#{1,6})[ \t]+")
+_ATX = re.compile(r"(#{1,6})\s+")
 _UNDERLINE = re.compile(r"={2,}|-{2,}")
 _RULE = re.compile(r"([-*_=])(?: ?\1){2,}+")
 _FENCE = re.compile(r"`{3,}+(?=[^`]*$)|~{3,}+(?=[^~]*$)")
@@ -131,7 +131,7 @@ class _Scanner:
         self.lines = list(_lines(text))
         self.at = 0
         self.found: list[Block] = []
-        self.has_marked_headings = any(re.match("#{2,6} ", line.content) for line in self.lines)
+        self.has_marked_headings = any(re.match(r"#{2,6}\s", line.content) for line in self.lines)
 
     def scan(self) -> list[Block]:
         while self.at < len(self.lines):

@@ -8,6 +8,7 @@ from apps.common.errors import InvalidInput
 
 _WESTERN = "windows-1252"
 _CONTROL = re.compile(r"[\x01-\x08\x0e-\x19\x1c-\x1f]")
+_COLOUR_CODE = re.compile(r"\x1b\[[\d;]{0,20}m")
 # What another alphabet, or damaged UTF-8, looks like when it is read as Windows-1252.
 _GARBLED = re.compile(r"[À-ÿ]{5}|[^\x00-\x7f\xa0•…–—·]{7}|Ã[\xa1-\xbf]|â€")
 
@@ -25,10 +26,10 @@ def decode(data: bytes, declared: str | None = None) -> str:
     if len(_CONTROL.findall(text, 0, 100_000)) > 2 + min(len(text), 100_000) / 100:
         raise InvalidInput("The file holds binary data, not text.")
     encoding = decoded.original_encoding or ""
-    is_known = encoding.startswith("utf") or (encoding == declared and encoding != _WESTERN)
+    is_known = encoding.startswith("utf-") or (encoding == declared and encoding != _WESTERN)
     if decoded.contains_replacement_characters or not (is_known or _is_western(text, encoding)):
         raise InvalidInput("The file is not UTF-8, UTF-16 or Windows-1252 text. Save it as UTF-8.")
-    return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    return _COLOUR_CODE.sub("", text).lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _is_western(text: str, encoding: str) -> bool:

@@ -103,3 +103,8 @@ def test_a_parser_is_stopped_at_its_memory_limit(read, monkeypatch):
     monkeypatch.setattr(isolation, "MEMORY_LIMIT_MB", 100)
     with pytest.raises(TooLarge, match="100 MB of memory"):
         read("a.html", b"<p>" + b"word " * 8_000_000)
+
+
+@pytest.mark.parametrize("pasted", ["#\xa0Care\xa0plans", "\x1b[1;32m# Care plans\x1b[0m"])
+def test_a_heading_pasted_from_a_page_or_a_terminal_is_still_the_title(read, pasted):
+    assert read("a.md", f"{pasted}\n\n## Prices\n\nFree.").title == "Care plans"
