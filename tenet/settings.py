@@ -54,7 +54,7 @@ SHARED_APPS = [
     "apps.tenants",
     "apps.jobs",
 ]
-TENANT_APPS = ["apps.sources"]
+TENANT_APPS = ["apps.verification", "apps.sources", "apps.conversations", "apps.surfaces"]
 INSTALLED_APPS = SHARED_APPS + TENANT_APPS
 TENANT_MODEL = "tenants.Tenant"
 
@@ -78,6 +78,7 @@ CHANNEL_LAYERS = {
 CACHES = {"default": {"BACKEND": "django.core.cache.backends.dummy.DummyCache"}}
 
 ROOT_URLCONF = "tenet.urls"
+TENANT_CONSOLE_URLCONF = "apps.console.urls"
 MIDDLEWARE = [
     "servestatic.middleware.ServeStaticMiddleware",
     "django.middleware.security.SecurityMiddleware",
@@ -88,6 +89,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "apps.tenants.api.gate.ApiKeyMiddleware",
+    "apps.tenants.console.middleware.TenantConsoleMiddleware",
 ]
 TEMPLATES = [
     {
@@ -108,7 +110,7 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator", "OPTIONS": {"min_length": 12}},
     {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
 ]
-LOGIN_URL = "/admin/login/"
+LOGIN_URL = LOGOUT_REDIRECT_URL = "/admin/login/"
 LOGIN_REDIRECT_URL = "/admin/"
 
 STATIC_URL = "/static/"
@@ -117,6 +119,31 @@ MEDIA_ROOT = home_folder() / "files"
 FILE_UPLOAD_PERMISSIONS = 0o600
 FILE_UPLOAD_DIRECTORY_PERMISSIONS = 0o700
 DATA_UPLOAD_MAX_MEMORY_SIZE = TENET_MAX_JSON_BYTES
+
+_TEAL = [
+    "f0fdfa",
+    "ccfbf1",
+    "99f6e4",
+    "5eead4",
+    "2dd4bf",
+    "14b8a6",
+    "0f766e",
+    "115e59",
+    "134e4a",
+    "0b3b38",
+    "042f2e",
+]
+_SHADES = [50, *range(100, 1000, 100), 950]
+UNFOLD = {
+    "SITE_TITLE": "Tenet",
+    "SITE_HEADER": "Tenet",
+    "SITE_ICON": "/static/console/icon.svg",
+    "SITE_FAVICONS": [{"rel": "icon", "type": "image/svg+xml", "href": "/static/console/icon.svg"}],
+    "STYLES": ["/static/console/console.css"],
+    "COLORS": {"primary": {str(shade): f"#{teal}" for shade, teal in zip(_SHADES, _TEAL, strict=True)}},
+    "SHOW_HISTORY": False,
+    "DASHBOARD_CALLBACK": "apps.console.overview.fill_overview",
+}
 
 LANGUAGE_CODE = "en"
 TIME_ZONE = "UTC"
@@ -127,5 +154,9 @@ LOGGING = {
     "formatters": {"plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
     "root": {"handlers": ["stderr"], "level": os.environ.get("TENET_LOG_LEVEL", "WARNING").upper()},
-    "loggers": {"django": {"handlers": []}, "django.request": {"level": "ERROR"}},
+    # Django logs every error status, such as /readyz while starting. Only crashes belong in the log.
+    "filters": {
+        "crashes": {"()": "django.utils.log.CallbackFilter", "callback": lambda record: record.exc_info}
+    },
+    "loggers": {"django": {"handlers": []}, "django.request": {"level": "ERROR", "filters": ["crashes"]}},
 }

@@ -1,1 +1,21 @@
-urlpatterns: list[object] = []
+from django.urls import include, path
+from django.views.generic import RedirectView
+
+from apps.console.demo.views import demo_page
+from apps.tenants.console.sites import platform_site
+from tenet import views
+from tenet.api import api
+
+urlpatterns = [
+    path("", RedirectView.as_view(url="/admin/")),
+    path("readyz", views.readyz),
+    path("api/v1/", api.urls),
+    path("admin/", platform_site.urls),
+    path("demo/", demo_page),
+    path("demo/<slug:slug>/", demo_page),
+    path("", include("apps.surfaces.widget.urls")),
+]
+
+handler400 = views.bad_request
+handler404 = views.not_found
+handler500 = views.server_error

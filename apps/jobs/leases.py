@@ -1,4 +1,4 @@
-"""Claiming jobs. A lease is short and renewed while its holder lives, so a killed worker's job soon runs again."""
+"""Claiming jobs. A lease is short and its holder renews it, so a killed worker's job soon runs again."""
 
 import logging
 import threading
@@ -31,12 +31,10 @@ def runnable_jobs() -> QuerySet[Job]:
 
 
 @transaction.atomic
-def claim(queue: str, *, tenant_id: uuid.UUID | None = None) -> Job | None:
+def claim(queue: str, **only: object) -> Job | None:
     """Lease the next job. Tenants take turns, so that one's backlog does not hold up the rest."""
-    jobs = runnable_jobs().filter(queue=queue).select_for_update(skip_locked=True, of=["self"])
+    jobs = runnable_jobs().filter(queue=queue, **only).select_for_update(skip_locked=True, of=["self"])
     jobs = jobs.select_related("tenant").order_by("tenant_id", "id")
-    if tenant_id:
-        jobs = jobs.filter(tenant=tenant_id)
     previous = _last_served.pop(queue, None)
     job = (previous and jobs.filter(Q(tenant__gt=previous) | Q(tenant=None)).first()) or jobs.first()
     if job is None:

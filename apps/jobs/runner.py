@@ -2,9 +2,9 @@
 
 import logging
 import random
+from collections.abc import Mapping
 from contextlib import AbstractContextManager
 from datetime import timedelta
-from uuid import UUID
 
 from django.db import transaction
 from django.db.models.functions import Now
@@ -22,10 +22,10 @@ MAX_BACKOFF_SECONDS = 300
 _ATTEMPTS_AT_UNKNOWN_KIND = 8  # During an upgrade, a newer worker may know it.
 
 
-def run_next(queue: str, *, tenant_id: UUID | None = None) -> bool:
-    """Run one job, and say whether there was one."""
+def run_next(queue: str, *, only: Mapping[str, object] | None = None) -> bool:
+    """Run one job, and say whether there was one. `only` filters the jobs by their fields."""
     with outside_tenants():
-        job = claim(queue, tenant_id=tenant_id)
+        job = claim(queue, **only or {})
         if job is None:
             return False
         try:

@@ -59,9 +59,7 @@ def put_file(
 ) -> Document:
     """Keep a file and queue it to be read. Its name is its `external_id` unless one is given."""
     authorize(actor, Permission.CHANGE_KNOWLEDGE)
-    name = check_text(PurePosixPath(file.name or "").name, "file name", limit=255)
-    check_supported(name)
-    check_file_size(name, file.size)
+    name = check_file(file)
     digest = hashlib.sha256(f"{name}\0".encode())
     for block in file.chunks():
         digest.update(block)
@@ -74,6 +72,14 @@ def put_file(
         if document is None or document.original.name != stored:
             default_storage.delete(stored)
     return document
+
+
+def check_file(file: "File[Any]") -> str:
+    """Refuse at once what can be told without reading the file. Returns its name."""
+    name = check_text(PurePosixPath(file.name or "").name, "file name", limit=255)
+    check_supported(name)
+    check_file_size(name, file.size)
+    return name
 
 
 def check_file_size(name: str, size: int) -> None:

@@ -34,7 +34,7 @@ class Document(models.Model):
         indexes = [models.Index(fields=["-created_at"], name="document_newest")]
 
     def __str__(self) -> str:
-        return self.title
+        return self.title or self.external_id
 
 
 class Chunk(models.Model):

@@ -1,0 +1,60 @@
+"""The first page of each console."""
+
+from typing import Any
+
+from django.db.models import Count, Q
+from django.http import HttpRequest
+from django.urls import reverse
+from django.utils.translation import gettext as _
+
+from apps.common.tenancy import tenant_or_none
+from apps.conversations.handoffs import visible_handoffs
+from apps.conversations.inbound import visible_conversations
+from apps.jobs.models import Queue
+from apps.jobs.presence import has_worker
+from apps.sources.documents import visible_documents
+from apps.surfaces.widget.embedding import address_of, default_widget, script_tag
+from apps.tenants.access import Permission
+from apps.tenants.console.sites import actor_of, console_url, may, tenants_of
+from apps.tenants.dead_letters import visible_dead_letters
+
+_SHOWN_HANDOFFS = 8
+
+
+def fill_overview(request: HttpRequest, context: dict[str, Any]) -> dict[str, Any]:
+    context.update(
+        title=_("Overview"), idle_queues=[queue for queue in Queue.values if not has_worker(queue)]
+    )
+    if tenant_or_none():
+        return context | _of_tenant(request)
+    return context | {"own_tenants": [(tenant, console_url(tenant)) for tenant in tenants_of(request)]}
+
+
+def _of_tenant(request: HttpRequest) -> dict[str, Any]:
+    actor = actor_of(request)
+    waiting = visible_handoffs(actor).filter(status="open")
+    documents = visible_documents(actor).aggregate(
+        **{status: Count("id", filter=Q(status=status)) for status in ("ready", "pending", "failed")}
+    )
+    figures = [
+        (_("Open handoffs"), waiting.count(), _list("conversations_handoff", "open")),
+        (_("Conversations"), visible_conversations(actor).count(), _list("conversations_conversation")),
+        (_("Documents ready"), documents["ready"], _list("sources_document")),
+    ]
+    troubles = [
+        (_("Documents being indexed"), documents["pending"], _list("sources_document", "pending")),
+        (_("Documents failed"), documents["failed"], _list("sources_document", "failed")),
+    ]
+    if may(request, Permission.MANAGE_JOBS):
+        troubles.append((_("Dead letters"), visible_dead_letters(actor).count(), _list("jobs_job")))
+    widget = default_widget() if may(request, Permission.MANAGE_TENANT) else None
+    return {
+        "in_tenant": True,
+        "figures": figures + [figure for figure in troubles if figure[1]],
+        "waiting": waiting.order_by("created_at")[:_SHOWN_HANDOFFS],
+        "widget": widget and widget.enabled and {"tag": script_tag(widget), "address": address_of(widget)},
+    }
+
+
+def _list(model: str, status: str = "") -> str:
+    return reverse(f"admin:{model}_changelist") + (f"?status__exact={status}" if status else "")

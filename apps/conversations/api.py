@@ -1,0 +1,96 @@
+from django.db.models import QuerySet
+from ninja import Router, Status
+
+from apps.common.lookup import find
+from apps.common.rest.pages import paged
+from apps.conversations import handoffs, inbound, shapes
+from apps.conversations.models import Conversation, Handoff, Message, Turn
+from apps.tenants.access import Permission
+from apps.tenants.api.gate import ApiRequest, Requires
+
+router = Router(tags=["Conversations"])
+ASK = Requires(Permission.ASK)
+READ = Requires(Permission.READ_CONVERSATIONS)
+WORK = Requires(Permission.WORK_HANDOFFS)
+SURFACE = "api"
+
+
+@router.post("/ask", auth=ASK, response=shapes.TurnOut)
+def ask(request: ApiRequest, body: shapes.AskIn) -> Turn:
+    """One turn, in a new conversation."""
+    turn = inbound.ask(
+        body.question, surface=SURFACE, history=body.utterances(), scopes=body.scopes, actor=request.auth
+    )
+    return inbound.wait_for(turn)
+
+
+@router.post("/conversations", auth=ASK, response={201: shapes.ConversationOut})
+def start_conversation(
+    request: ApiRequest,
+    body: shapes.ConversationIn = shapes.ConversationIn(),  # noqa: B008 - makes the body optional
+) -> Status[Conversation]:
+    customer = inbound.CustomerDetails(**body.customer.model_dump())
+    return Status(
+        201, inbound.start_conversation(SURFACE, customer=customer, scopes=body.scopes, actor=request.auth)
+    )
+
+
+@router.get("/conversations", auth=READ, response=list[shapes.ConversationOut])
+@paged
+def list_conversations(request: ApiRequest) -> QuerySet[Conversation]:
+    return inbound.visible_conversations(request.auth).select_related("customer")
+
+
+@router.get("/conversations/{conversation_id}", auth=READ, response=shapes.ConversationOut)
+def get_conversation(request: ApiRequest, conversation_id: str) -> Conversation:
+    return find(inbound.visible_conversations(request.auth), conversation_id)
+
+
+@router.post(
+    "/conversations/{conversation_id}/messages", auth=ASK, response={200: shapes.TurnOut, 202: shapes.TurnOut}
+)
+def post_message(request: ApiRequest, conversation_id: str, body: shapes.MessageIn) -> Status[Turn]:
+    """The customer's next message."""
+    conversation = get_conversation(request, conversation_id)
+    turn = inbound.post_message(conversation, body.text, client_id=body.client_id, actor=request.auth)
+    return Status(200, inbound.wait_for(turn)) if body.wait else Status(202, turn)
+
+
+@router.get("/conversations/{conversation_id}/messages", auth=READ, response=list[shapes.MessageOut])
+@paged
+def list_messages(request: ApiRequest, conversation_id: str) -> QuerySet[Message]:
+    return get_conversation(request, conversation_id).messages.all()
+
+
+@router.get("/conversations/{conversation_id}/turns", auth=READ, response=list[shapes.TurnOut])
+@paged
+def list_turns(request: ApiRequest, conversation_id: str) -> QuerySet[Turn]:
+    """What became of each customer message, oldest first."""
+    return get_conversation(request, conversation_id).turns.select_related("reply")
+
+
+@router.get("/handoffs", auth=READ, response=list[shapes.HandoffOut])
+@paged
+def list_handoffs(request: ApiRequest, status: Handoff.Status | None = None) -> QuerySet[Handoff]:
+    """Newest first."""
+    visible = handoffs.visible_handoffs(request.auth)
+    return visible.filter(status=status) if status else visible
+
+
+@router.get("/handoffs/{handoff_id}", auth=READ, response=shapes.HandoffOut)
+def get_handoff(request: ApiRequest, handoff_id: str) -> Handoff:
+    return find(handoffs.visible_handoffs(request.auth), handoff_id)
+
+
+@router.post("/handoffs/{handoff_id}/reply", auth=WORK, response={201: shapes.MessageOut})
+def reply_to_handoff(request: ApiRequest, handoff_id: str, body: shapes.ReplyIn) -> Status[Message]:
+    """Replies as staff. The agent then stays silent until the handoff is closed."""
+    handoff = get_handoff(request, handoff_id)
+    return Status(201, handoffs.reply_to_handoff(handoff, **body.model_dump(), actor=request.auth))
+
+
+@router.post("/handoffs/{handoff_id}/close", auth=WORK, response=shapes.HandoffOut)
+def close_handoff(request: ApiRequest, handoff_id: str) -> Handoff:
+    """Hands the conversation back to the agent."""
+    handoffs.close_handoff(get_handoff(request, handoff_id), actor=request.auth)
+    return get_handoff(request, handoff_id)

@@ -1,0 +1,167 @@
+import uuid
+
+from django.conf import settings
+from django.contrib.postgres.fields import ArrayField
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+
+
+class Customer(models.Model):
+    """`external_id` is an identity that the tenant vouched for. A name or an email address proves nothing."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    external_id = models.CharField(_("external id"), max_length=255, blank=True)
+    name = models.CharField(_("name"), max_length=200, blank=True)
+    email = models.CharField(_("email"), max_length=254, blank=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        verbose_name = _("customer")
+        constraints = [
+            models.UniqueConstraint(
+                fields=["external_id"], condition=~models.Q(external_id=""), name="one_customer_an_identity"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return self.name or self.email or self.external_id or _("Visitor %s") % self.id.hex[:6]
+
+
+class Conversation(models.Model):
+    class Mode(models.TextChoices):
+        AGENT = "agent", _("With the agent")
+        STAFF = "staff", _("With staff")
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    customer = models.ForeignKey(
+        Customer, models.CASCADE, related_name="conversations", verbose_name=_("customer")
+    )
+    surface = models.CharField(_("surface"), max_length=40)
+    surface_id = models.UUIDField(null=True, editable=False)
+    scopes = ArrayField(models.TextField(), default=list, blank=True, verbose_name=_("scopes"))
+    mode = models.CharField(_("mode"), max_length=20, choices=Mode, default=Mode.AGENT)
+    supplied_history = models.JSONField(
+        default=list,
+        help_text="Earlier messages as a caller reported them. Tenet did not send or verify them.",
+    )
+    subject = models.CharField(_("subject"), max_length=200, blank=True)
+    message_count = models.PositiveIntegerField(_("messages"), default=0)
+    created_at = models.DateTimeField(_("started"), auto_now_add=True)
+    updated_at = models.DateTimeField(_("last message"), auto_now_add=True)
+
+    class Meta:
+        ordering = ["-updated_at", "id"]
+        verbose_name = _("conversation")
+        indexes = [models.Index(fields=["-updated_at"], name="conversation_latest")]
+
+    def __str__(self) -> str:
+        return self.subject or str(_("New conversation"))
+
+
+class Message(models.Model):
+    class Role(models.TextChoices):
+        USER = "user", _("Customer")
+        ASSISTANT = "assistant", _("Agent")
+        STAFF = "staff", _("Staff")
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="messages", db_index=False)
+    position = models.PositiveIntegerField()
+    role = models.CharField(max_length=20, choices=Role)
+    text = models.TextField()
+    citations = models.JSONField(default=list)
+    client_id = models.CharField(max_length=200, blank=True)
+    # Users live in the shared schema, which a constraint from every tenant's tables would hinder.
+    author = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.DO_NOTHING, db_constraint=False, null=True, related_name="+"
+    )
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["position"]
+        verbose_name = _("message")
+        constraints = [
+            models.UniqueConstraint(fields=["conversation", "position"], name="message_place"),
+            models.UniqueConstraint(
+                fields=["conversation", "role", "client_id"],
+                condition=~models.Q(client_id=""),
+                name="a_repeat_is_the_same_message",
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return self.text[:80]
+
+
+class Handoff(models.Model):
+    class Reason(models.TextChoices):
+        REQUESTED = "requested", _("Asked for a person")
+        NO_ANSWER = "no_answer", _("The sources have no answer")
+        UNSUPPORTED = "unsupported", _("The draft failed verification")
+        TIMEOUT = "timeout", _("The turn took too long")
+        ERROR = "error", _("The turn failed")
+        TAKEN_OVER = "taken_over", _("Staff stepped in")
+
+    class Status(models.TextChoices):
+        OPEN = "open", _("Open")
+        CLOSED = "closed", _("Closed")
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="handoffs")
+    reason = models.CharField(_("reason"), max_length=40, choices=Reason)
+    question = models.TextField(_("question"), blank=True)
+    status = models.CharField(_("status"), max_length=20, choices=Status, default=Status.OPEN)
+    assignee = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.DO_NOTHING, db_constraint=False, null=True, related_name="+"
+    )
+    created_at = models.DateTimeField(_("opened"), auto_now_add=True)
+    closed_at = models.DateTimeField(_("closed"), null=True)
+
+    class Meta:
+        ordering = ["-created_at", "id"]
+        verbose_name = _("handoff")
+        indexes = [models.Index(fields=["status", "-created_at"], name="handoff_queue")]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["conversation"], condition=models.Q(status="open"), name="one_open_handoff"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return self.question[:80] or self.get_reason_display()
+
+
+class Turn(models.Model):
+    """What became of one customer message. `result` is empty until the turn commits."""
+
+    class Result(models.TextChoices):
+        ANSWERED = "answered", _("Answered")
+        CLARIFIED = "clarified", _("Asked to clarify")
+        SMALLTALK = "smalltalk", _("Small talk")
+        AWAITING_APPROVAL = "awaiting_approval", _("Awaiting approval")
+        HANDED_OFF = "handed_off", _("Handed off")
+        BLOCKED = "blocked", _("Blocked")
+        WITH_STAFF = "with_staff", _("With staff")
+        HELD = "held", _("Held")
+        SILENT = "silent", _("Silent")
+
+    SUPERSEDED = "superseded"
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="turns")
+    message = models.OneToOneField(Message, models.CASCADE, related_name="turn")
+    reply = models.OneToOneField(Message, models.SET_NULL, null=True, related_name="replies_for")
+    handoff = models.ForeignKey(Handoff, models.SET_NULL, null=True, related_name="turns")
+    result = models.CharField(max_length=40, choices=Result, blank=True)
+    reason = models.CharField(max_length=40, blank=True)
+    stages = models.JSONField(default=list)
+    created_at = models.DateTimeField(auto_now_add=True)
+    deadline = models.DateTimeField()
+    finished_at = models.DateTimeField(null=True)
+
+    class Meta:
+        ordering = ["created_at"]
+        verbose_name = _("turn")
+
+    def __str__(self) -> str:
+        return self.result or "running"

@@ -1,0 +1,64 @@
+"""The only writer of messages. Every change to a conversation first takes its lock."""
+
+from collections.abc import Sequence
+from typing import Any
+from uuid import UUID
+
+from django.conf import settings
+from django.utils import timezone
+from django.utils.text import Truncator
+
+from apps.common.lookup import find
+from apps.common.validation import check_text
+from apps.conversations.models import Conversation, Handoff, Message, Turn
+from apps.conversations.notices import announce_on_commit
+from apps.conversations.surfaces import request_delivery
+
+
+def lock(conversation_id: UUID) -> Conversation:
+    return find(Conversation.objects.select_for_update(no_key=True), conversation_id)
+
+
+def check_message(text: str, client_id: str) -> None:
+    check_text(text, "message", limit=settings.TENET_MAX_MESSAGE_CHARACTERS)
+    check_text(client_id, "client id", limit=200, required=False)
+
+
+def earlier_copy(conversation: Conversation, role: Message.Role, client_id: str) -> Message | None:
+    return conversation.messages.filter(role=role, client_id=client_id).first() if client_id else None
+
+
+def append(
+    conversation: Conversation,
+    role: Message.Role,
+    text: str,
+    *,
+    client_id: str = "",
+    citations: Sequence[dict[str, Any]] = (),
+    author_id: UUID | None = None,
+) -> Message:
+    conversation.message_count += 1
+    conversation.updated_at = timezone.now()
+    conversation.subject = conversation.subject or Truncator(" ".join(text[:400].split())).chars(120)[:200]
+    conversation.save(update_fields=["message_count", "updated_at", "subject"])
+    message = conversation.messages.create(
+        position=conversation.message_count,
+        role=role,
+        text=text,
+        client_id=client_id,
+        citations=list(citations),
+        author_id=author_id,
+    )
+    if role != Message.Role.USER:
+        request_delivery(message)
+    return message
+
+
+def finish(turn: Turn, result: Turn.Result, *, reason: str = "", handoff: Handoff | None = None) -> None:
+    turn.result, turn.reason, turn.handoff, turn.finished_at = result, reason, handoff, timezone.now()
+    turn.save()
+    announce_on_commit(turn.id)
+
+
+def open_handoff_of(conversation: Conversation) -> Handoff | None:
+    return conversation.handoffs.filter(status=Handoff.Status.OPEN).first()

@@ -1,0 +1,30 @@
+"""Everything the agent says that comes from no source. None of it states a fact about the tenant."""
+
+from enum import Enum
+
+from django.utils.translation import gettext, gettext_noop
+
+
+class Wording(Enum):
+    GREETING = gettext_noop("Hello! What can I help you with?")
+    THANKS = gettext_noop("You're welcome. Is there anything else I can help with?")
+    GOODBYE = gettext_noop("Goodbye, and thanks for getting in touch.")
+    ACKNOWLEDGEMENT = gettext_noop("Let me know if there is anything else you need.")
+    PERSON_REQUESTED = gettext_noop(
+        "Of course. I've asked a member of our team to join, and they will reply here."
+    )
+    NO_ANSWER = gettext_noop(
+        "I couldn't find a reliable answer to that, so I've passed it to a member of our team. "
+        "They will reply here."
+    )
+    TROUBLE = gettext_noop(
+        "Sorry, I can't answer right now, so I've passed your message to a member of our team. "
+        "They will reply here."
+    )
+    ALREADY_WAITING = gettext_noop("Our team already has this conversation, and will see that message too.")
+    STILL_NO_ANSWER = gettext_noop(
+        "I don't have a reliable answer to that one. It is now in the conversation that our team has."
+    )
+
+    def __str__(self) -> str:
+        return gettext(self.value)

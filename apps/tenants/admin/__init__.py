@@ -1,0 +1,3 @@
+from apps.tenants.admin import platform, tenant
+
+__all__ = ["platform", "tenant"]

@@ -1,0 +1,53 @@
+from typing import Any
+
+from django import forms
+from django.utils.translation import gettext_lazy as _
+from unfold import widgets
+
+from apps.common.validation import split_scopes
+
+_STYLED: dict[type[forms.Widget], type[forms.Widget]] = {
+    forms.TextInput: widgets.UnfoldAdminTextInputWidget,
+    forms.EmailInput: widgets.UnfoldAdminEmailInputWidget,
+    forms.NumberInput: widgets.UnfoldAdminIntegerFieldWidget,
+    forms.Textarea: widgets.UnfoldAdminTextareaWidget,
+    forms.Select: widgets.UnfoldAdminSelectWidget,
+    forms.CheckboxInput: widgets.UnfoldBooleanSwitchWidget,
+    forms.PasswordInput: widgets.UnfoldAdminPasswordWidget,
+}
+
+
+class ConsoleForm(forms.Form):
+    """Gathers what an operation takes. The rules are in the function that the operation calls."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, label_suffix="", **kwargs)
+        for field in self.fields.values():
+            if styled := _STYLED.get(type(field.widget)):
+                field.widget = styled(attrs=field.widget.attrs)
+                if isinstance(field, forms.ChoiceField):
+                    field.widget.choices = field.choices
+
+
+class ListField(forms.CharField):
+    """Short values, typed with commas between them."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**{"required": False} | options)
+
+    def prepare_value(self, value: Any) -> Any:
+        return ", ".join(value) if isinstance(value, list) else value
+
+    def clean(self, value: Any) -> list[str]:
+        return split_scopes(super().clean(value))
+
+
+class LongText(forms.CharField):
+    widget = forms.Textarea
+
+    def to_python(self, value: Any) -> str:
+        return (super().to_python(value) or "").replace("\r\n", "\n")  # Browsers send CRLF.
+
+
+def held_scopes() -> ListField:
+    return ListField(label=_("Scopes"), help_text=_("Separated by commas. An admin holds every scope."))

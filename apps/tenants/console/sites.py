@@ -1,0 +1,104 @@
+"""The console's two sites: the platform's at /admin/, and each tenant's at /admin/t/SLUG/."""
+
+from typing import Any
+
+from django.conf import settings
+from django.contrib.admin import ModelAdmin
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import reverse
+from django.utils.text import capfirst
+from django.utils.translation import gettext as _
+from unfold.sites import UnfoldAdminSite
+
+from apps.common.tenancy import TenantLike
+from apps.tenants.access import Actor, Permission, is_allowed
+from apps.tenants.models import Tenant, User
+
+TENANT_PREFIX = "/admin/t/"
+
+
+def console_url(tenant: TenantLike) -> str:
+    return f"{TENANT_PREFIX}{tenant.slug}/"
+
+
+def actor_of(request: HttpRequest) -> Actor:
+    return Actor.of(request.user) if isinstance(request.user, User) else Actor("user", None, "anonymous")
+
+
+def may(request: HttpRequest, permission: Permission) -> bool:
+    """The gate's answer. One page asks it many times, so it is kept for the request."""
+    answers: dict[Permission, bool] = vars(request).setdefault("gate_answers", {})
+    if permission not in answers:
+        answers[permission] = is_allowed(actor_of(request), permission)
+    return answers[permission]
+
+
+def tenants_of(request: HttpRequest) -> QuerySet[Tenant]:
+    return Tenant.objects.filter(memberships__user__in=[actor_of(request).id], suspended=False)
+
+
+class ConsoleSite(UnfoldAdminSite):  # type: ignore[misc]
+    index_template = "console/overview.html"
+
+    def __init__(self) -> None:
+        super().__init__("admin")
+        self.disable_action("delete_selected")
+
+    def each_context(self, request: HttpRequest) -> dict[str, Any]:
+        context: dict[str, Any] = super().each_context(request)
+        context["site_url"] = None
+        if request.user.is_authenticated:
+            # Not through Unfold's settings, which would try to import a tenant's name.
+            links = [{"title": tenant.name, "link": console_url(tenant)} for tenant in tenants_of(request)]
+            if may(request, Permission.MANAGE_PLATFORM):
+                links.append({"title": _("Platform"), "link": "/admin/", "icon": "settings"})
+            context["site_dropdown"] = links if len(links) > 1 else []
+        return context
+
+    def get_sidebar_list(self, request: HttpRequest) -> list[dict[str, Any]]:
+        index = reverse("admin:index")
+        groups = {"": [_link(_("Overview"), index, "home", active=request.path == index)]}
+        pages = [page for page in self._registry.values() if page.has_view_permission(request)]
+        for page in sorted(pages, key=lambda page: page.menu.order):
+            url = _list_url(page)
+            title = capfirst(page.menu.title or page.opts.verbose_name_plural)
+            item = _link(title, url, page.menu.icon, active=request.path.startswith(url))
+            groups.setdefault(str(page.menu.group), []).append(item)
+        return [{"title": title, "items": items} for title, items in groups.items()]
+
+    def app_index(self, request: HttpRequest, app_label: str, extra_context: object = None) -> HttpResponse:
+        return redirect("admin:index")
+
+
+class PlatformSite(ConsoleSite):
+    def index(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> HttpResponse:
+        own = list(tenants_of(request)[:2])
+        if len(own) == 1 and not may(request, Permission.MANAGE_PLATFORM):
+            return redirect(console_url(own[0]))
+        response: HttpResponse = super().index(request, extra_context)
+        return response
+
+
+class TenantSite(ConsoleSite):
+    def has_permission(self, request: HttpRequest) -> bool:
+        return may(request, Permission.READ_KNOWLEDGE)  # Every role has it, and nobody without one.
+
+    def each_context(self, request: HttpRequest) -> dict[str, Any]:
+        return super().each_context(request) | {"site_subheader": vars(request)["tenant"].name}
+
+    def login(self, request: HttpRequest, extra_context: object = None) -> HttpResponse:
+        return redirect(settings.LOGIN_URL)
+
+
+def _list_url(page: ModelAdmin[Any]) -> str:
+    return reverse(f"admin:{page.opts.app_label}_{page.opts.model_name}_changelist")
+
+
+def _link(title: object, url: str, icon: str, *, active: bool) -> dict[str, Any]:
+    return {"title": title, "link": url, "icon": icon, "active": active, "has_permission": True}
+
+
+platform_site = PlatformSite()
+tenant_site = TenantSite()

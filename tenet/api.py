@@ -1,0 +1,85 @@
+"""The root of the REST API."""
+
+from typing import Any
+
+from django.conf import settings
+from django.db import OperationalError
+from django.http import HttpRequest, HttpResponse
+from ninja import NinjaAPI, Swagger
+from ninja.errors import HttpError, ValidationError
+
+from apps.common.errors import InvalidInput, TenetError
+from apps.common.rest.parsing import CheckingParser
+from apps.common.rest.problems import CONTENT_TYPE, Problem, problem, problem_for
+from apps.conversations import api as conversations
+from apps.sources import api as sources
+from apps.surfaces import api as surfaces
+from apps.tenants.api import platform, tenant
+from apps.verification import api as verification
+
+_SHOWN_FAULTS = 20
+
+
+class TenetAPI(NinjaAPI):
+    def get_openapi_schema(self, **options: Any) -> Any:
+        schema = super().get_openapi_schema(**options)
+        schema["components"]["schemas"]["Problem"] = Problem.model_json_schema()
+        content = {CONTENT_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}
+        for operations in schema["paths"].values():
+            for operation in operations.values():
+                operation["responses"]["default"] = {"description": "What went wrong", "content": content}
+        return schema
+
+    def get_openapi_operation_id(self, operation: Any) -> str:
+        return str(operation.view_func.__name__)
+
+
+api = TenetAPI(
+    title="Tenet",
+    version="1",
+    description="Answers that your own sources support, with the supporting words.",
+    parser=CheckingParser(),
+    # Swagger UI would otherwise send this server's address to its makers' validator.
+    docs=Swagger(settings={"validatorUrl": None}),
+    servers=[{"url": "/"}, {"url": settings.TENET_PUBLIC_URL}],
+)
+api.add_router("", conversations.router)
+api.add_router("", sources.router)
+api.add_router("", verification.router)
+api.add_router("", surfaces.router)
+api.add_router("", tenant.router)
+api.add_router("/platform", platform.router)
+
+
+@api.exception_handler(TenetError)
+def _explain(request: HttpRequest, error: TenetError) -> HttpResponse:
+    return problem_for(error)
+
+
+@api.exception_handler(HttpError)
+def _explain_http_error(request: HttpRequest, error: HttpError) -> HttpResponse:
+    # Ninja wraps whatever the parser raises.
+    if isinstance(error.__cause__, TenetError):
+        return problem_for(error.__cause__)
+    return problem(error.status_code, str(error))
+
+
+@api.exception_handler(ValidationError)
+def _explain_invalid_fields(request: HttpRequest, error: ValidationError) -> HttpResponse:
+    faults = [
+        {"field": _field_name(fault["loc"]), "message": fault["msg"]}
+        for fault in error.errors[:_SHOWN_FAULTS]
+    ]
+    detail = " ".join(f"{fault['field']}: {fault['message']}." for fault in faults)
+    return problem(InvalidInput.status, detail, code=InvalidInput.code, errors=faults)
+
+
+@api.exception_handler(OperationalError)
+def _explain_outage(request: HttpRequest, error: OperationalError) -> HttpResponse:
+    return problem(503, "The database cannot be reached. Try again shortly.", code="unavailable")
+
+
+def _field_name(location: tuple[str | int, ...]) -> str:
+    """A location starts with where the value was sent and, for a body, the view's own argument name."""
+    path = location[2:] if location[0] == "body" else location[1:]
+    return ".".join(map(str, path)) or "body"

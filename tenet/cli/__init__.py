@@ -1,0 +1,36 @@
+"""The `tenet` command. Its modules import Django late, so that `--help` is quick."""
+
+from typing import Any
+
+import click
+
+from apps.common.errors import TenetError
+from tenet.cli import ask, ingest, people, processes, tenants
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except TenetError as error:
+            raise click.ClickException(str(error)) from None
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="tenet")
+def main() -> None:
+    """A support agent that answers only what your sources support."""
+
+
+for command in (
+    processes.up,
+    processes.web,
+    processes.worker,
+    processes.scheduler,
+    tenants.tenant,
+    people.user,
+    people.key,
+    ingest.ingest,
+    ask.ask,
+):
+    main.add_command(command)

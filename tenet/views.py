@@ -1,0 +1,48 @@
+"""Readiness, and the error pages that Django asks for."""
+
+from typing import Any
+
+from django.db import DatabaseError, connection
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.views import defaults
+
+from apps.common.rest.problems import problem
+from apps.jobs.models import Queue
+from apps.jobs.presence import has_worker
+from apps.tenants.api.gate import API_PREFIXES
+
+
+def readyz(request: HttpRequest) -> HttpResponse:
+    """200 once a turn can be served. A worker's heartbeat shows that Redis is up too."""
+    checks = {"database": _database_answers(), "worker": has_worker(Queue.TURNS)}
+    return JsonResponse(checks, status=200 if all(checks.values()) else 503)
+
+
+def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return _api_problem(request, 400, f"The request cannot be read: {exception}") or defaults.bad_request(
+        request, exception
+    )
+
+
+def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return _api_problem(request, 404, "There is no such route.") or defaults.page_not_found(
+        request, exception
+    )
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    return _api_problem(request, 500, "Tenet failed. Its log has the cause.") or defaults.server_error(
+        request
+    )
+
+
+def _api_problem(request: HttpRequest, status: int, detail: str) -> Any:
+    return problem(status, detail) if request.path_info.startswith(API_PREFIXES) else None
+
+
+def _database_answers() -> bool:
+    try:
+        connection.ensure_connection()
+    except DatabaseError:
+        return False
+    return connection.is_usable()
