@@ -21,7 +21,7 @@ BACKGROUND_WEIGHT = 0.1
 
 _PLEASANTRY = re.compile(
     r"^(?:\W*(?:hi|hello|hey|good (?:morning|afternoon|evening)|thanks|thank you|ok|okay|great|oh|well)"
-    r"(?: there| a lot| so much)?(?:\s*[,.!]+|\s+(?=(?:and|but|so|i|how|what|can|do|is)\b)))+\s*",
+    r"(?: there| a lot| so much)?(?:\s*[,.!]+|$|\s+(?=(?:and|but|so|thanks?|i|how|what|can|do|is)\b)))+\s*",
     re.IGNORECASE,
 )
 _CONTINUES = re.compile(r"\W*(?:and|but|or|also|so|then|what (?:about|if)|how about|yes|yeah|no|not)\b", re.I)
@@ -62,7 +62,7 @@ class Inquiry:
 
 
 def inquire(message: str, history: Sequence[Utterance] = ()) -> Inquiry:
-    question = _gist(message)
+    question = _gist(message) or message[:MAX_QUESTION_CHARACTERS]
     earlier = [said for said in history[-2 * EARLIER_MESSAGES :] if terms(_gist(said.text))]
     follows_up = leans_on_history(question)
     weight = FOLLOW_UP_WEIGHT if follows_up else BACKGROUND_WEIGHT
@@ -95,7 +95,7 @@ def _topic(asked: Sequence[str]) -> str:
 def _gist(message: str, limit: int = MAX_QUESTION_CHARACTERS) -> str:
     """The message without its greeting. Of a long one: its questions first, then its two ends."""
     text = " ".join(message.split())
-    text = _PLEASANTRY.sub("", text[:100], count=1) + text[100:] or text
+    text = _PLEASANTRY.sub("", text[:100], count=1) + text[100:]
     if len(text) <= limit:
         return text
     sentences = list(dict.fromkeys(text[start:end] for start, end in split_sentences(text)))

@@ -20,7 +20,7 @@ MODES = ("hybrid", "keyword", "dense")
 CANDIDATES = 50
 # Reading 30 finds no more than reading 15. See docs/quality.md.
 RERANK_DEPTH = 16
-SURROUNDED = 4
+SURROUNDED = 6
 
 Stages = dict[str, list[Passage]]
 

@@ -39,7 +39,8 @@ def _nearest(word: str, seen: Counter[str]) -> str | None:
 
 
 def _is_word(word: str) -> bool:
-    return word in _dictionary() or word.removesuffix("s") in _dictionary()
+    stem = word.removesuffix("s")
+    return not _dictionary().isdisjoint((word, stem, f"{stem}s", f"{stem.removesuffix('e')}ed"))
 
 
 @cache

@@ -4,6 +4,8 @@ import re
 from collections.abc import Set
 from dataclasses import dataclass
 
+import regex
+
 from apps.common.words import terms
 
 # Words that frame a question, which its answer need not repeat.
@@ -13,6 +15,7 @@ _FRAMING = """
     far still really actually exactly now today there happen okay ok yes hi hello thanks thank sorry learn
     explain understand let see offer provide available come use work kind type sort may must one im ive id
     dont doesnt cant wont isnt hasnt havent didnt whats hows u ur pls out up over from regarding
+    policy option
 """
 _FRAMING_TERMS = frozenset(terms(_FRAMING))
 # A customer's word, then words that a source says the same with.
@@ -26,9 +29,16 @@ _ALIKE = {term: group for line in _SAME.split("|") for group in [frozenset(terms
 _NAME_OR_CODE = re.compile(r"(?<=[a-z,] )[a-z]?[A-Z][\w-]+|\b[A-Za-z]+-?\d[\w-]*|\b\d{3,}\b")
 _PERSONAL = re.compile(r"\b(?:i|me|my|we|our|you|your)\b", re.IGNORECASE)
 _SEEKS_FACT = re.compile(r"\b(?:who|whom|whose|what|which|when|where|why|how)\b", re.IGNORECASE)
-_SEEKS_AMOUNT = re.compile(
-    r"\bhow (?:much|many|long|far|often|fast|old|heavy|big|soon)\b|\b(?:cost|price)\b", re.I
-)
+_NUMBER = r"(?:\d|\b(?:one|two|three|four|five|six|seven|eight|nine|ten|twelve|\w+teen|twenty|thirty)\b)"
+_PRICE = r"\p{Sc}|\b(?:free|dollars?|euros?|pounds?|eur|usd|gbp|no \w* ?(?:fee|cost|charge))\b"
+_PERIOD = r"\b(?:second|minute|hour|day|week|month|year)s?\b|\b(?:until|immediately|daily|\w+ly basis)\b"
+# What a question asks for, and what an answer to it looks like.
+_SHAPES = {
+    r"\bhow much (?:is|are)\b|\b(?:cost|price)s?\b": _PRICE,
+    r"\bhow (?:long|soon|often|quickly)\b": _PERIOD,
+    r"\bphone number|\bnumber (?:to|do i|can i) call": r"\d{3}[ .-]+\d{3}",
+    r"\bhow (?:much|many|far|fast|old|heavy|big)\b|\bwhat (?:time|year)|\bhours\b": rf"{_NUMBER}|\bfree\b",
+}
 _SEEKS_STEPS = re.compile(r"\b(?:how|where) (?:do|can|to|should|would)\b|\bwhat (?:do|should) i do\b", re.I)
 
 
@@ -40,7 +50,8 @@ class Asked:
     topic_terms: frozenset[str]
     is_personal: bool
     seeks_fact: bool
-    seeks_amount: bool
+    shape: str
+    """A pattern that the answer should hold, such as a price. It may be empty."""
     seeks_steps: bool
 
     @classmethod
@@ -52,9 +63,12 @@ class Asked:
             topic_terms=key_terms(topic) - wanted,
             is_personal=bool(_PERSONAL.search(question)),
             seeks_fact=bool(_SEEKS_FACT.search(question)),
-            seeks_amount=bool(_SEEKS_AMOUNT.search(question)),
+            shape=next((shape for sign, shape in _SHAPES.items() if re.search(sign, question, re.I)), ""),
             seeks_steps=bool(_SEEKS_STEPS.search(question)),
         )
+
+    def is_wrong_shape(self, text: str) -> bool:
+        return not regex.search(self.shape, text, regex.IGNORECASE)
 
 
 def key_terms(text: str) -> frozenset[str]:

@@ -43,13 +43,21 @@ def write_draft(page: Page, reply: Sequence[Line], confidence: float) -> Answer:
         first = lines[0]
         quoted = [first.header, first] if first.kind is Kind.ROW and first.header else lines
         quotes = tuple(Quote(int(line.start < page.start), line.text) for line in quoted)
-        sentences.append(Sentence(render([quote.text for quote in quotes]), quotes, _layout(first, reply)))
+        text = render([quote.text for quote in quotes]) + _closing(lines[-1])
+        sentences.append(Sentence(text, quotes, _layout(first, reply)))
     return Answer(Draft(tuple(sentences)), tuple(excerpts), confidence)
 
 
 def _entry(line: Line) -> object:
     """The sentences of one list item share its bullet."""
     return line.block if line.kind in (Kind.ITEM, Kind.STEP) else line
+
+
+def _closing(line: Line) -> str:
+    """A mark that keeps the line from running into the next. The verifier allows these two."""
+    if line.is_stopped or line.introduces or line.asks or line.words.endswith((",", ";", ".")):
+        return ""
+    return {Kind.HEADING: ":", Kind.SENTENCE: ".", Kind.ROW: "."}.get(line.kind, "")
 
 
 def _layout(line: Line, reply: Sequence[Line]) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from itertools import takewhile
 
 from apps.common.words import terms
-from apps.conversations.answerer.asked import Asked, key_terms, missing, terms_with_initials
+from apps.conversations.answerer.asked import Asked, key_terms, missing, share_covered, terms_with_initials
 from apps.conversations.answerer.page import Line, Page
 from apps.sources.structure import LISTED, Kind
 
@@ -27,7 +27,12 @@ _QUALIFIES = re.compile(
     r"(?:however|but|otherwise|except|unless|only|this (?:does not|only|excludes))\b", re.I
 )
 _YES_OR_NO = re.compile(r"(?:A: ?)?(?:yes|no|sure|of course|not yet|it depends)\b\s*(?:[,.!:;–—-]|$)", re.I)
-_POINTS_AHEAD = re.compile(r"\b(?:the following|as follows|below|these steps)\b", re.IGNORECASE)
+_ADDRESS = re.compile(r"\S*(?:@|://)\S*")
+_TEASES = re.compile(r"(?:find out|learn|read on|keep reading|this (?:article|page|guide))\b", re.IGNORECASE)
+_POINTS_AHEAD = re.compile(
+    r"\b(?:the following|as follows|below(?! (?:\W?\d|the|a|zero)\b| \W?\d)|these steps|one of these)\b",
+    re.IGNORECASE,
+)
 _CONDITION = re.compile(
     r"^(?:if|for|outside|inside|within|without|with|before|after|in|under|during|unless|when(?= (?:you|your)\b))\b"
     r"|\b(?:only|members?|outside|except|not|cannot|non)\b",
@@ -76,17 +81,52 @@ def lead_in(page: Page, line: Line) -> list[Line]:
 
 
 def _prose(page: Page, line: Line, asked: Asked) -> list[Line]:
-    lines = [*_antecedents(page, line), line]
+    lines = [*(_antecedents(page, line) or _opening(page, line, asked)), line]
     rest = [below for below in page.after(line) if below.block == line.block]
     for below in rest:
         needed = _QUALIFIES.match(below.words) or (_YES_OR_NO.match(lines[-1].words) and lines[-1].size < 4)
         fits = len(lines) < SHORT_REPLY_SENTENCES and _size([*lines, below]) <= SHORT_REPLY_WORDS
-        if lines[-1].introduces or not (needed or (fits and not below.introduces and not below.asks)):
+        if lines[-1].introduces or not (needed or (fits and _is_complete(below))):
             break
         lines.append(below)
     if _YES_OR_NO.match(line.words) and _size(lines) < 4:
         lines += page.after(lines[-1])[:1]
-    return lines + _introduced(page, lines[-1], asked)
+    if promised := _introduced(page, lines[-1], asked):
+        return lines + promised
+    return lines + _continuation(page, lines, asked)
+
+
+def is_empty_talk(lines: Sequence[Line], asked: Asked) -> bool:
+    """Whether the lines only say the question again, or announce that an answer is coming."""
+    said = " ".join(
+        line.words for line in lines if line.kind is not Kind.HEADING and not _TEASES.match(line.words)
+    )
+    return not key_terms(said) - asked.terms - asked.topic_terms
+
+
+def _continuation(page: Page, lines: Sequence[Line], asked: Asked) -> list[Line]:
+    """What comes next, for lines that have not answered yet."""
+    below = [line for line in page.after(lines[-1]) if not line.asks]
+    is_promise = any(_POINTS_AHEAD.search(line.words) for line in lines[-2:])
+    if not below or not (is_promise or is_empty_talk(lines, asked)):
+        return []
+    if below[0].kind in LISTED:
+        return _entries(page, below[0])
+    more = _within(list(takewhile(lambda line: line.kind is Kind.SENTENCE, below)), SHORT_REPLY_WORDS)
+    return more + _introduced(page, more[-1], asked) if more else []
+
+
+def _is_complete(line: Line) -> bool:
+    return line.is_stopped and not _POINTS_AHEAD.search(line.words)
+
+
+def _opening(page: Page, line: Line, asked: Asked) -> list[Line]:
+    """The first sentence of its paragraph, when this is the second and both bear on the question."""
+    first, *rest = page.block(line)
+    is_relevant = share_covered(asked.terms, key_terms(first.words)) >= 0.5
+    if rest[:1] == [line] and is_relevant and _size([first, line]) <= SHORT_REPLY_WORDS:
+        return [*_antecedents(page, first), first]
+    return []
 
 
 def _antecedents(page: Page, line: Line) -> list[Line]:
@@ -164,7 +204,7 @@ def _is_caption(page: Page, line: Line) -> bool:
 
 def _rows_asked_for(rows: Sequence[Line], asked: Asked) -> list[Line]:
     """The rows that the question singles out, or else that its topic does, or else all of them."""
-    said = {row: terms_with_initials(row.text) for row in rows}
+    said = {row: terms_with_initials(_ADDRESS.sub("", row.text)) for row in rows}
     subjects = {row: terms_with_initials(row.text.strip("| ").partition("|")[0]) for row in rows}
     for wanted in (asked.terms, asked.topic_terms):
         matches = {row: len(wanted & said[row]) + len(wanted & subjects[row]) for row in rows}
@@ -176,7 +216,7 @@ def _governing_headings(page: Page, lines: Sequence[Line]) -> list[Line]:
     """Conditions always, and the nearest heading when it says something that the reply does not."""
     first = lines[0]
     said = frozenset(terms(" ".join([page.passage.title, *(line.words for line in lines)])))
-    kept = [above for above in first.headings if _is_condition(page, above) and not _repeats(above, lines)]
+    kept = [above for above in first.headings if is_condition(page, above) and not _repeats(above, lines)]
     if first.headings and (nearest := first.headings[-1]) not in kept:
         opens_section = not page.before(first)
         leans = first.kind in LISTED or _YES_OR_NO.match(first.words) or _LEANS_BACK.match(first.words)
@@ -186,7 +226,7 @@ def _governing_headings(page: Page, lines: Sequence[Line]) -> list[Line]:
     return kept
 
 
-def _is_condition(page: Page, heading: Line) -> bool:
+def is_condition(page: Page, heading: Line) -> bool:
     is_title = heading.words == page.passage.title
     is_open_question = re.match(r"(?i)(?:what|how|why|who|where)\b(?! if\b)", heading.words)
     return bool(_CONDITION.search(heading.words) and not is_open_question) and not (

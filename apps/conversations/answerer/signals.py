@@ -1,14 +1,13 @@
 """Describes each possible reply in numbers. None of them depends on how large the corpus is."""
 
 import math
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
 
-from apps.conversations.answerer.asked import Asked, missing, share_covered, terms_with_initials
+from apps.conversations.answerer.asked import Asked, key_terms, missing, share_covered, terms_with_initials
 from apps.conversations.answerer.page import Line, Page
-from apps.conversations.answerer.replies import can_answer, complete, lead_in
+from apps.conversations.answerer.replies import can_answer, complete, is_condition, is_empty_talk, lead_in
 from apps.conversations.answerer.weights import Signals
 from apps.inference.local import embedder, reader, reranker
 from apps.sources.inquiry import inquire
@@ -18,14 +17,12 @@ from apps.sources.structure import Kind
 from apps.sources.values import Passage, Utterance
 
 # These bound the time that a turn spends in models.
-PASSAGES = 4
 PASSAGES_READ = 3
-LINES_PER_PASSAGE = 8
+LINES_BY_RANK = (8, 8, 8, 5, 3, 3)
 MAX_LINE_CHARACTERS = 500
 MAX_READ_CHARACTERS = 1_100
 
 _NO_SPAN = -12.0
-_AMOUNT = re.compile(r"\d|\b(?:free|one|two|three|four|five|six|seven|ten|twelve|thirty)\b", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -47,7 +44,7 @@ class Reading:
     """One question, read against its best passages."""
 
     def __init__(self, question: str, history: Sequence[Utterance], passages: Sequence[Passage]) -> None:
-        self.pages = [Page(passage) for passage in passages[:PASSAGES]]
+        self.pages = [Page(passage) for passage in passages[: len(LINES_BY_RANK)]]
         texts = [searchable_text(passage.title, passage.piece) for passage in passages]
         inquiry = inquire(question, history)
         self.inquiry = replace(inquiry, question=respell(inquiry.question, texts))
@@ -109,15 +106,22 @@ class Reading:
             spans[page] = _Span(next(lines, None), max(span.margin, _NO_SPAN))
         return spans
 
+    def _continues(self, page: Page) -> float:
+        """How much of the last exchange was about this page."""
+        earlier = key_terms(" ".join(text for text, _ in self.inquiry.context[:2]))
+        return share_covered(earlier, key_terms(f"{page.passage.title} {page.text}"))
+
     def _candidates(self, page: Page, rank: int) -> Iterator[Candidate]:
         asked, span = self.asked, self.spans.get(page, _Span())
         lines = [line for line in page.own_lines if can_answer(page, line)]
         lines.sort(key=lambda line: (line is not span.line, len(missing(asked.terms, _terms([line])))))
         replies = {
-            line: reply for line in lines[:LINES_PER_PASSAGE] if (reply := complete(page, line, asked))
+            line: reply for line in lines[: LINES_BY_RANK[rank]] if (reply := complete(page, line, asked))
         }
         texts = [_under_headings(page, line, [*lead_in(page, line), line]) for line in replies]
         scores = self.inquiry.relevance(reranker().score, texts)
+        wanted = asked.terms | asked.topic_terms
+        continues = self._continues(page)
         for (line, reply), score in zip(replies.items(), scores, strict=True):
             said = terms_with_initials(_under_headings(page, line, reply))
             signals = {
@@ -132,7 +136,14 @@ class Reading:
                 "opens_section": float(not page.before(line)),
                 "opens_document": float(page.passage.piece.start == 0 and not page.before(line)),
                 "gives_steps": float(asked.seeks_steps and any(part.kind is Kind.STEP for part in reply)),
-                "lacks_amount": float(asked.seeks_amount and not any(_AMOUNT.search(p.words) for p in reply)),
+                "wrong_shape": float(asked.is_wrong_shape(" ".join(part.words for part in reply))),
+                "covered_in_headings": share_covered(asked.terms, key_terms(_under_headings(page, line, []))),
+                "heading_asked": share_covered(key_terms(_nearest_heading(page, line)), wanted),
+                "title_asked": share_covered(key_terms(page.passage.title), wanted),
+                "unasked_condition": _unasked_condition(page, reply, wanted),
+                "continues": continues,
+                "follow_up_continues": continues * bool(self.inquiry.topic),
+                "is_empty_talk": float(is_empty_talk(reply, asked)),
                 "is_row": float(line.kind is Kind.ROW),
                 "is_fragment": float(line.kind is Kind.SENTENCE and not (line.is_stopped or line.introduces)),
             }
@@ -144,6 +155,16 @@ def _under_headings(page: Page, line: Line, lines: Sequence[Line]) -> str:
     above = " > ".join(filter(None, dict.fromkeys([page.passage.title, *headings])))
     words = " ".join(part.words[:MAX_LINE_CHARACTERS] for part in lines if part.kind is not Kind.HEADING)
     return f"{above}\n{words}"
+
+
+def _nearest_heading(page: Page, line: Line) -> str:
+    return line.headings[-1].words if line.headings else page.passage.title
+
+
+def _unasked_condition(page: Page, reply: Sequence[Line], wanted: frozenset[str]) -> float:
+    """How far the reply is about a special case that the customer did not mention."""
+    conditions = [line for line in reply if line.kind is Kind.HEADING and is_condition(page, line)]
+    return max((1 - share_covered(key_terms(line.words), wanted) for line in conditions), default=0.0)
 
 
 def _terms(lines: Sequence[Line]) -> frozenset[str]:

@@ -1,0 +1,45 @@
+import pytest
+
+from apps.sources.inquiry import MAX_QUESTION_CHARACTERS, MAX_TERMS, inquire
+from apps.sources.values import Utterance
+
+HISTORY = [Utterance("user", "How much is shipping to Germany?"), Utterance("assistant", "It costs 5 euros.")]
+
+
+@pytest.mark.parametrize("question", ["And to Norway?", "How long does it take?", "what about bikes", "Why?"])
+def test_a_follow_up_is_read_after_its_topic(question):
+    assert inquire(question, HISTORY).in_context == f"How much is shipping to Germany? {question}"
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "Do you rent bikes?",
+        "How long does it take to charge the battery?",
+        "My bike arrived bent, can I ride it?",
+    ],
+)
+def test_a_question_that_stands_alone_leaves_the_topic_behind(question):
+    assert inquire(question, HISTORY).in_context == question
+
+
+def test_a_chain_of_follow_ups_keeps_the_question_that_began_it():
+    history = [*HISTORY, Utterance("user", "And to Norway?"), Utterance("user", "ok thanks")]
+    assert inquire("Is it tracked?", history).topic == "How much is shipping to Germany? And to Norway?"
+
+
+def test_the_question_outweighs_what_came_before():
+    weights = inquire("And shipping to Norway?", HISTORY).term_weights()
+    assert weights["ship"] == weights["norway"] == 1 > weights["germani"] > 0
+
+
+def test_a_greeting_is_not_searched_for():
+    assert inquire("Hi there, how do I pay?").question == "how do I pay?"
+
+
+def test_the_question_in_a_long_message_survives():
+    story = " ".join(f"Day{number} was uneventful." for number in range(300))
+    inquiry = inquire(f"{story} Can I pay by card? {story}")
+    assert "Can I pay by card?" in inquiry.question
+    assert len(inquiry.question) <= MAX_QUESTION_CHARACTERS
+    assert len(inquiry.term_weights()) <= MAX_TERMS
