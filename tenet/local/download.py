@@ -60,7 +60,7 @@ def main(prefix: str, downloads: str, *packages: str) -> str:
 
 
 def _cause(error: Exception) -> str:
-    return str(error).strip().rpartition("\n")[2].strip()
+    return str(error).strip().rpartition("\n")[2].strip().removeprefix("Caused by: ")
 
 
 if __name__ == "__main__":
