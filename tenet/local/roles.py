@@ -83,6 +83,8 @@ def run_scheduler(*, supervised: bool) -> None:
 def _application(supervised: bool) -> Iterator[None]:
     if supervised:
         follow_supervisor()
+    # Celery would import every view to run Django's checks, and then ignore what they found.
+    os.environ["CELERY_SKIP_CHECKS"] = "1"
     with until_stopped(), running_services():
         bootstrap.setup_django()
         try:

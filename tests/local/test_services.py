@@ -1,3 +1,4 @@
+import os
 import shutil
 import stat
 import tempfile
@@ -141,6 +142,16 @@ def test_no_network_is_one_clear_line(home):
 
     assert refusal.startswith("Error: Cannot download PostgreSQL and Valkey")
     assert "network" in refusal
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root runs the servers as another user")
+def test_root_does_not_open_a_closed_folder_above_the_cache(home):
+    closed = home.folder.parent
+    user = home.join(env={"TENET_CACHE": str(closed / "cache")})
+
+    assert sql(user, "SELECT 1") == 1
+    assert stat.S_IMODE(closed.stat().st_mode) == 0o700
+    leave(user)
 
 
 def test_once_installed_the_servers_need_no_network(home):
