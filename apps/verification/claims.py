@@ -1,5 +1,6 @@
 """Splits an answer into the statements that need support."""
 
+import re
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -12,6 +13,8 @@ from apps.verification.tokens import Token, tokenize
 # A list item up to this long is read as the end of its lead-in's sentence.
 MAX_FRAGMENT_WORDS = 8
 MAX_LABEL_WORDS = 4
+_ASSERTS = re.compile(r"(?i)\b(?:is|are|can|will|has|have|do|does|we|you)\b")
+_OPEN_QUESTION = re.compile(r"(?i)(?:wh\w+|how|do|does|is|are|can|have|would)\b(?! you know)[^,;:]*\?")
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,8 @@ class Statement:
     """The lead-in of its list, unless that is only framing."""
     is_topic: bool = False
     """It announces a subject, as a heading does, and so cannot be an answer by itself."""
+    is_silent: bool = False
+    """A topic that it asks about, or says that it cannot answer."""
     says_yes: bool | None = None
     """Whether a "yes" or a "no" to the question comes before it."""
 
@@ -55,7 +60,10 @@ def _wording(segment: Segment) -> str:
 
 
 def _statement(segment: Segment, body: str) -> Statement:
-    topic = _topic(segment, body)
+    topic = body if _OPEN_QUESTION.fullmatch(segment.text) else framing.topic_of_silence(body)
+    if topic is not None:
+        return Statement(segment.text, topic, is_topic=True, is_silent=True)
+    topic = _announced(body) if segment.role is Role.HEADING or segment.introduces else None
     if topic is not None:
         return Statement(segment.text, topic, is_topic=True)
     lead = framing.without_framing(segment.lead.text) if segment.lead and segment.role is Role.ITEM else ""
@@ -64,7 +72,6 @@ def _statement(segment: Segment, body: str) -> Statement:
     return Statement(segment.text, body)
 
 
-def _topic(segment: Segment, body: str) -> str | None:
-    if segment.role is not Role.HEADING and not segment.introduces:
-        return framing.topic_of_silence(body)
-    return body if count_words(body) <= MAX_LABEL_WORDS else framing.topic_of_lead_in(body)
+def _announced(body: str) -> str | None:
+    is_label = count_words(body) <= MAX_LABEL_WORDS and not _ASSERTS.search(body)
+    return body if is_label else framing.topic_of_lead_in(body)

@@ -1,43 +1,101 @@
 """Reasons not to trust the scorer's pass. Unlike a certain check, a better judge could overrule them."""
 
+import math
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
 import regex
 
-from apps.common.words import STOP_WORDS, terms
+from apps.common.words import STOP_WORDS
 from apps.verification.claims import Statement
 from apps.verification.evidence import Match
+from apps.verification.grounding import Grounding
+from apps.verification.negation import denied
+from apps.verification.tokens import Kind, keys_of, tokenize
 
-# Short words of the commonest other languages that use the Latin alphabet.
+if TYPE_CHECKING:
+    from apps.inference.local.tasks import Entailment
+
+# Short words of the commonest other languages that use the Latin alphabet, or any word outside ASCII.
 _FOREIGN = regex.compile(
-    r"(?:el|la|los|las|de|del|que|por|para|con|una?|es|se|en|le|les|des|du|est|sont|pas|ne|et|vous|der|das|und"
+    r"el|la|los|las|de|del|que|por|para|con|una?|es|se|en|le|les|des|du|est|sont|pas|ne|et|vous|der|das|und"
     r"|ist|sind|nicht|keine?|sie|mit|eine?|het|een|niet|geen|zijn|il|di|che|sono|os|em|um|uma|och|inte|ikke|og"
-    r"|er|nie|jest|ei|ja|tidak|dan|yang|bir|ve)|.*[^\x00-\x7f].*"
+    r"|er|nie|jest|ei|ja|tidak|dan|yang|bir|.*[^\x00-\x7f].*"
 )
-_NOT_ONLY_ENGLISH = frozenset(
-    {"a", "no", "do", "me", "s", "t", "so", "in", "an", "on", "i", "as", "was", "am"}
-)
+_ENGLISH = STOP_WORDS - {"a", "no", "do", "me", "s", "t", "so", "in", "an", "on", "i", "as", "was", "am"}
 _CONDITION = regex.compile(
     r"(?i)\b(?:unless|except|excluding|provided\sthat|as\slong\sas|(?<!not\s)only|(?<!(?:even|as|see|check)\s)if)\b"
     r"([^,;.:()]*+)"
 )
-_BEFORE_ONLY = regex.compile(r"(?i)((?:\S++\s){1,2})only\s?(?:[,;.:)]|$)")
+_BEFORE_ONLY = regex.compile(r"(?i)(?<!\S)((?:\S++\s){1,2})only\s?(?:[,;.:)]|$)")
+_PROMISE = regex.compile(r"\b(?:always|guarantee|promise)(?=[sd]?\b)")
+_SWEEPING = regex.compile(r"\b(?:all|every|any|only|must|automatically)\b")
+
 # A claim that shares this much of its wording with one sentence is a copy of it, not a summary.
-_COPIED = 0.9
+COPIED = 0.9
+# Below this share, the entailment model takes a change of subject for a contradiction.
+ALIKE = 0.6
+# Names are freer than figures to move about in a paraphrase.
+FIGURE_LEAD, NAME_LEAD = 0.02, 0.06
+LOOSE_FIT = 0.2
+CONFIDENT = 0.9
+
+
+def doubts(
+    statement: Statement,
+    match: Match,
+    values: Sequence[Grounding],
+    entailment: "Entailment",
+    *,
+    stated: frozenset[str],
+) -> Iterator[str]:
+    """`stated` holds the keys of the whole answer and its question."""
+    if not is_english(f"{statement.body} {match.chosen[0].wording}"):
+        yield "Outside English, only a source's whole sentences can be verified."
+    if math.exp(entailment.contradicted) > CONFIDENT and _share_of_best(statement, match) >= ALIKE:
+        yield "The evidence seems to contradict this."
+    for value in values:
+        if value.rival_lead > (NAME_LEAD if value.value.kind is Kind.NAME else FIGURE_LEAD):
+            yield value.mix_up
+    yield from _dropped_conditions(statement, match, stated)
+    yield from _overstatements(_PROMISE, statement, match)
+    if math.exp(entailment.entailed) < CONFIDENT:
+        yield from _unless_entailed(statement, match, values)
 
 
 def is_english(text: str) -> bool:
     words = regex.findall(r"\p{L}++", text.lower())
-    english = sum(word in STOP_WORDS and word not in _NOT_ONLY_ENGLISH for word in words)
-    return sum(_FOREIGN.fullmatch(word) is not None for word in words) <= english
+    return sum(_FOREIGN.fullmatch(word) is not None for word in words) <= sum(
+        word in _ENGLISH for word in words
+    )
 
 
-def dropped_condition(statement: Statement, match: Match, stated: frozenset[str]) -> str:
-    """The condition of the sentence that the statement copies, when none of its terms is `stated`."""
-    keys = {token.key for token in statement.tokens}
-    if not match.chosen or len(keys & match.chosen[0].keys) < _COPIED * len(keys):
-        return ""
-    wording = match.chosen[0].wording
-    for condition in (*_CONDITION.finditer(wording), *_BEFORE_ONLY.finditer(wording)):
-        needed = set(terms(condition[1]))
-        if needed and len(needed & stated) < len(needed) / 2:
-            return condition[0].strip(" ,;.:)")
-    return ""
+def _share_of_best(statement: Statement, match: Match) -> float:
+    keys = keys_of(statement.tokens)
+    return len(keys & match.chosen[0].keys) / len(keys)
+
+
+def _dropped_conditions(statement: Statement, match: Match, stated: frozenset[str]) -> Iterator[str]:
+    if _share_of_best(statement, match) < COPIED:
+        return
+    best = match.chosen[0]
+    for condition in (*_CONDITION.finditer(best.wording), *_BEFORE_ONLY.finditer(best.wording)):
+        needed = keys_of(tokenize(condition[1]))
+        if len(needed & stated) < len(needed) / 2:
+            yield f'The source adds a condition: "{condition[0].strip(" ,;.:)")}".'
+
+
+def _unless_entailed(statement: Statement, match: Match, values: Sequence[Grounding]) -> Iterator[str]:
+    negated = keys_of(token for span in match.chosen for token in span.tokens if token.after_negation)
+    if denied(statement.tokens) and not negated & keys_of(statement.tokens):
+        yield "The evidence does not have the claim's negation."
+    yield from _overstatements(_SWEEPING, statement, match)
+    for value in values:
+        if value.fit < LOOSE_FIT and value.value.kind is not Kind.NAME:
+            yield f'The source seems to say "{value.value.text}" of something else.'
+
+
+def _overstatements(words: regex.Pattern[str], statement: Statement, match: Match) -> Iterator[str]:
+    for word in words.findall(statement.body.lower()):
+        if word not in words.findall(match.premise.lower()):
+            yield f'With "{word}", the claim is more certain than its evidence.'

@@ -12,7 +12,7 @@ from apps.common.markup import plain
 from apps.verification.rendering import cells, render_row
 from apps.verification.report import Evidence
 from apps.verification.segments import Role, Segment
-from apps.verification.tokens import Kind, Token, tokenize
+from apps.verification.tokens import Kind, Token, keys_of, tokenize
 
 MAX_SPANS = 4
 MAX_CANDIDATES = 12
@@ -20,6 +20,7 @@ MAX_PREMISE_CHARACTERS = 900
 MAX_CONTEXT_CHARACTERS = 300
 # Text that runs on without punctuation is read a stretch at a time.
 _STRETCH = regex.compile(r"(?s)\S.{0,599}(?!\S)|\S{1,600}")
+_REFERS_BACK = regex.compile(r"(?i)^(?:\S+ ){0,4}(?:it|its|they|their|them|this|these|that|he|she|his|her)\b")
 _FULL_NAME = regex.compile(r"\b\p{Lu}\p{Ll}++(?: (?:of |and |for )?\p{Lu}\p{Ll}++){1,5}")
 
 
@@ -63,7 +64,7 @@ class Span:
 
     @cached_property
     def keys(self) -> frozenset[str]:
-        return frozenset(token.key for token in self.tokens + self.context_tokens)
+        return keys_of(self.tokens + self.context_tokens)
 
 
 _context_tokens = lru_cache(maxsize=64)(tokenize)
@@ -89,11 +90,11 @@ class Match:
 
     @cached_property
     def premise(self) -> str:
-        """The chosen spans as running text, with the sentence before the best, which it may refer to."""
+        """The chosen spans as running text, with the sentence before the best if that refers to it."""
         if not self.chosen:
             return ""
         best, room, used = self.chosen[0], MAX_PREMISE_CHARACTERS, []
-        before = best.previous if best.segment.role is Role.PROSE else None
+        before = best.previous if _REFERS_BACK.search(best.wording) else None
         for span in dict.fromkeys(filter(None, (*self.chosen, before))):
             room -= len(span.wording)
             if room >= 0 or span is best:
@@ -109,7 +110,14 @@ class Library:
     def __init__(self, spans: Sequence[Span]) -> None:
         self.spans = spans
         self.frequency = Counter(key for span in spans for key in span.keys)
-        self.names = {token.key for span in spans for token in span.tokens if token.kind is Kind.NAME}
+        tokens = [token for span in spans for token in span.tokens + span.context_tokens]
+        self._names = {token.key for token in tokens if token.kind is Kind.NAME}
+        self._names -= {token.key for token in tokens if token.text.islower()}
+
+    def recognise(self, token: Token) -> Token:
+        """A capital proves nothing at the start of a sentence, but the sources may show the word to be a name."""
+        is_name = token.kind is Kind.WORD and token.key in self._names and token.text[0].isupper()
+        return replace(token, kind=Kind.NAME) if is_name else token
 
     @cached_property
     def initials(self) -> frozenset[str]:
@@ -124,12 +132,17 @@ class Library:
 
     def match(self, tokens: Sequence[Token], quoted: Sequence[Span] | None = None) -> Match:
         """A statement that brings its own quotes must stand on those."""
-        wanted = frozenset(token.key for token in tokens)
+        wanted = keys_of(tokens)
         ranked = self._rank(self.spans, wanted)
         citable = ranked if quoted is None else self._rank(quoted, wanted)
+        values = keys_of(token for token in tokens if token.kind is not Kind.WORD)
+        # After the best span, one that shares a single ordinary word does so by chance.
+        useful = citable[:1] + [
+            span for span in citable[1:] if len(span.keys & wanted) > 1 or span.keys & values
+        ]
         chosen: list[Span] = []
-        while len(chosen) < MAX_SPANS and citable:
-            best = max(citable, key=lambda span: self._gain(span, wanted) * _closeness(span, chosen))
+        while len(chosen) < MAX_SPANS and useful:
+            best = max(useful, key=lambda span: self._gain(span, wanted) * _closeness(span, chosen))
             if not best.keys & wanted:
                 break
             chosen.append(best)

@@ -37,6 +37,8 @@ UNITS = _table("""
     w watt watts, kw, kwh, mah, f fahrenheit, c celsius centigrade
 """)
 
+_DURATIONS = {"second", "minute", "hour", "day", "night", "week", "month", "year"}
+
 _WORD = "(?:{})".format("|".join(sorted([*_VALUES, *_SCALES], key=len, reverse=True)))
 _SCALE = "(?:{})".format("|".join(_SCALES))
 _DIGITS = r"(?:\d{1,3}(?:,\d{3})++(?!\d)|\d++)(?:[.,]\d++(?![.,]\d))?|(?<![\w.])\.\d++"
@@ -47,6 +49,14 @@ NUMBER = rf"""(?i:
     (?:(?:(?<={_SCALE})(?:[ ]and)?[ ]|[ ](?={_SCALE})|(?<=ty)[- ]){_WORD}\b){{0,8}}
 )"""
 
+MONTH = (
+    r"(?i:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
+    r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"
+)
+_DAY = r"[0-3]?\d(?:st|nd|rd|th)?\b(?![:.,]\d)"
+_DAY_OF_MONTH = regex.compile(
+    rf"(?<=\b(?P<month>{MONTH})\.?\s){_DAY}|{_DAY}\s(?:of\s)?(?!may)(?P<month>{MONTH})\b"
+)
 _CURRENCY_BEFORE = regex.compile(r"(?ri)([$€£¥₹]|\b(?:usd|eur|gbp|cad|aud|chf))\s?")
 _UNIT_AFTER = regex.compile(
     rf"""(?ix) (?:\s?(?:[-–—]|to|or|and)[\s-]?[$€£]?{NUMBER})?  # A range shares the unit at its end.
@@ -71,6 +81,13 @@ class Measure:
     unit: str = ""
     period: str = ""
     limit: str = ""
+
+    def is_comparable(self, other: "Measure") -> bool:
+        """Whether one figure could be mistaken for the other. The day of a month has the month as its unit."""
+        if self.unit.isupper() or other.unit.isupper():
+            return self.unit.isupper() and other.unit.isupper()
+        units = {self.unit.removeprefix("working "), other.unit.removeprefix("working ")}
+        return "" in units or len(units) == 1 or units <= _DURATIONS
 
     def fits(self, other: "Measure") -> bool:
         pairs = ((self.unit, other.unit), (self.period, other.period), (self.limit, other.limit))
@@ -107,6 +124,12 @@ def measure_at(text: str, start: int, end: int) -> Measure:
     unit = UNITS.get(word.lower().replace(" ", ""), "")
     if after and after["working"] and not before:
         unit = f"working {unit}"
+    if not unit and (date := _DAY_OF_MONTH.match(text, start)):
+        return Measure(unit=month_key(date["month"]))
     period = _PERIOD.match(text, end, end + 60)
     limit = _LIMIT.match(text, reach, start)
     return Measure(unit, UNITS[period[1].lower()] if period else "", (limit and limit.lastgroup) or "")
+
+
+def month_key(name: str) -> str:
+    return name[:3].upper()

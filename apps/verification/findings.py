@@ -1,19 +1,21 @@
 """Examines statements against their sources, and turns what was found into verdicts."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from apps.common.markup import plain
+from apps.common.sentences import split_sentences
 from apps.common.words import terms
 from apps.inference.local import entailer
 from apps.verification.claims import Statement
-from apps.verification.doubts import dropped_condition, is_english
+from apps.verification.doubts import doubts
 from apps.verification.evidence import Library, Match, Span
 from apps.verification.features import Features, features
-from apps.verification.grounding import ground_values
+from apps.verification.grounding import Grounding, ground_values
 from apps.verification.negation import negation_fault, reply_fault
 from apps.verification.report import Claim, Evidence
 from apps.verification.scorer import Scorer
-from apps.verification.tokens import tokenize
+from apps.verification.tokens import keys_of, tokenize
 
 MAX_CLAIM_CHARACTERS = 1_000
 _PRESENTATION = frozenset(
@@ -37,13 +39,11 @@ class Finding:
 
     def verdict(self, scorer: Scorer) -> Claim:
         score = scorer.score(self.features) if self.features else float(not self.fault)
-        # Scaling keeps the order within each verdict, and every failure below every pass.
+        # Scaling keeps the order within each verdict, and puts every failure below every pass.
         if self.fault:
             return Claim(self.text, False, score * scorer.unsure_at, self.evidence, self.fault)
         if self.doubt:
-            return Claim(
-                self.text, False, score * scorer.passes_at * 0.99, self.evidence, self.doubt, unsure=True
-            )
+            return Claim(self.text, False, score * scorer.passes_at, self.evidence, self.doubt, unsure=True)
         if score >= scorer.passes_at:
             return Claim(self.text, True, score, self.evidence)
         unsure = score >= scorer.unsure_at
@@ -55,9 +55,12 @@ class Examiner:
     """Holds what the statements of one answer share."""
 
     def __init__(self, library: Library, *, question: str, answer: str) -> None:
+        question = question[-MAX_CLAIM_CHARACTERS:]
+        sentences = [question[start:end] for start, end in split_sentences(question)]
         self.library = library
-        self.question = tokenize(question[-MAX_CLAIM_CHARACTERS:])
-        self.stated = frozenset(terms(answer)) | {token.key for token in self.question}
+        self.question = tokenize(question)
+        self.asked = tokenize(next((text for text in reversed(sentences) if text.endswith("?")), question))
+        self.stated = keys_of(tokenize(answer) + self.question)
 
     def examine(self, statement: Statement, quoted: Sequence[Span] | None = None) -> Finding:
         if len(statement.body) > MAX_CLAIM_CHARACTERS:
@@ -65,42 +68,40 @@ class Examiner:
                 statement.text, fault=f"A claim may have at most {MAX_CLAIM_CHARACTERS:,} characters."
             )
         match = self.library.match(statement.tokens, quoted)
-        grounding = ground_values(statement.tokens, match, self.library)
-        finding = Finding(
-            statement.text,
-            _evidence(statement, match, grounding.spans),
-            grounding.fault or negation_fault(statement.tokens, match) or self.reply_fault(statement, match),
-            is_topic=statement.is_topic,
-        )
-        if statement.is_topic and self._is_known_topic(statement):
+        values = ground_values(statement.tokens, match, self.library)
+        evidence = _evidence(statement, match, [value.own.span for value in values if value.own])
+        fault = next(filter(None, self._faults(statement, match, values)), "")
+        finding = Finding(statement.text, evidence, fault, is_topic=statement.is_topic)
+        if statement.is_topic and self._is_known_topic(statement, match):
             return finding
         if not match.chosen:
-            return replace(finding, fault=finding.fault or "Nothing in the sources bears on this.")
-        (entailment,) = entailer().judge([(match.premise, statement.body)])
-        found = features(statement, match, self.library, self.question, entailment) | {
-            "rival": grounding.doubt
-        }
-        return replace(finding, doubt=self._doubt(statement, match), features=found)
-
-    def reply_fault(self, statement: Statement, match: Match) -> str:
-        return "" if statement.says_yes is None else reply_fault(statement.says_yes, self.question, match)
-
-    def _is_known_topic(self, statement: Statement) -> bool:
-        return all(
-            token.key in self.library.frequency or token.key in _PRESENTATION for token in statement.tokens
+            return replace(finding, fault=fault or "Nothing in the sources bears on this.")
+        (entailment,) = entailer().judge([(match.premise, plain(statement.body))])
+        return replace(
+            finding,
+            doubt=next(doubts(statement, match, values, entailment, stated=self.stated), ""),
+            features=features(statement, match, self.library, self.asked, entailment),
         )
 
-    def _doubt(self, statement: Statement, match: Match) -> str:
-        if not is_english(f"{statement.body} {match.chosen[0].wording}"):
-            return "Outside English, only a source's whole sentences can be verified."
-        if condition := dropped_condition(statement, match, self.stated):
-            return f'The source adds a condition: "{condition}".'
-        return ""
+    def _faults(self, statement: Statement, match: Match, values: Sequence[Grounding]) -> Iterator[str]:
+        yield from (value.absence if statement.is_topic else value.fault for value in values)
+        if not statement.is_silent:
+            yield negation_fault(statement.tokens, match)
+        if statement.says_yes is not None:
+            yield reply_fault(statement.says_yes, self.asked, match)
+
+    def _is_known_topic(self, statement: Statement, match: Match) -> bool:
+        """It only repeats the question in the sources' words, or words that stand together in a source."""
+        keys = keys_of(statement.tokens) - _PRESENTATION
+        asked = {
+            key for key in keys_of(self.question) if statement.is_silent or key in self.library.frequency
+        }
+        return not keys - asked or any(keys - asked <= span.keys for span in match.candidates)
 
 
 def _evidence(statement: Statement, match: Match, with_values: Sequence[Span]) -> tuple[Evidence, ...]:
     """The best span, and those that add a value or more than a stray word."""
-    wanted = {token.key for token in statement.tokens}
+    wanted = keys_of(statement.tokens)
     spans: list[Span] = []
     for span in match.chosen:
         if not spans or len(span.keys & wanted) > 1:

@@ -14,44 +14,50 @@ _CITES = r"(?:based\s(?:solely\s)?on|according\sto|as\sper|(?:as\s)?(?:stated|me
 
 _CITATION = regex.compile(
     rf"""(?ix) \s?\[\^?{_NUMBERS}\](?!\() | \s?[(\[](?:(?:see|from|in|refer\sto|source:|{_CITES})\s)?{_SOURCES}[)\]]
-    | (?:,\s?)?\b{_CITES}\s{_SOURCES}(?=\s?[,.:;)]|$)"""
+    | (?:,\s?)?\b{_CITES}\s{_SOURCES}(?=\s?[,.:;)]|$) | \s(?:in|from)\s(?:the\s)?(?:{_GIVEN}\s)?passages?(?:\s{_NUMBERS}|\s{_GIVEN})?\b"""
 )
 _OPENER = regex.compile(
     rf"""(?ix) [\s,:*_]*+ (?:
       (?:sure(?:\sthing)?|certainly|okay|ok|well|oh|hi|hello|great\squestion|good\squestion|however|therefore|thus
         |additionally|also|furthermore|moreover|overall|finally|lastly|first|next|then|so|alternatively|note
         |in\s(?:summary|conclusion|short|addition|general)|to\ssummari[sz]e|for\s(?:example|instance)
-        |on\sthe\sother\shand|unfortunately|answer|step\s\d{{1,2}}|(?:from\s|in\s)?{_SOURCES})\s?[,:!.](?!\d)
+        |on\sthe\sother\shand|unfortunately|answer|(?:step|option|method|question)\s\d{{1,2}}|(?:from\s|in\s)?{_SOURCES})\s?[,:!.](?!\d)
     | {_CITES}\s{_SOURCES} | {_SOURCES}\s{_SAYS}(?:\sthat)?\b
-    | (?:please\s)?(?:note|keep\sin\smind)\sthat\b | did\syou\sknow(?:\sthat)?\b
+    | (?:please\s)?(?:note|keep\sin\smind)\sthat\b | (?:did\syou\sknow(?:\sthat)?|i\sknow\sthat)\b
     | it(?:\sis|['’]s)\s(?:also\s)?(?:important\sto\snote|worth\snoting|(?:stated|mentioned))\sthat\b
     | (?:we\scan\s(?:see|conclude)|it\s(?:appears|seems|can\sbe\s(?:concluded|inferred)))\sthat\b
-    | the\sanswer(?:\sto\s(?:the|your)\squestion)?\sis\b
+    | the\s(?:(?:correct|short)\s)?answer(?:\sto\s(?:the|your)\s(?:original\s)?question)?\sis\b
     ) [\s,:]*+"""
 )
 _COURTESY = regex.compile(
     r"""(?ix) (?: (?: (?:i\s)?hope\s(?:this|that)(?:\sinformation)?\shelps | thanks?(?:\syou)?(?:\sfor\sasking)?
-      | (?:i(?:['’]m|\sam|['’]d\sbe)\s)?(?:happy|glad)\sto\shelp(?:\syou)?(?:\swith\sthat)? | sure | enjoy | good\sluck
+      | (?:(?:i(?:['’]m|\sam|['’]d\sbe)\s)?(?:happy|glad)\sto|i\scan)\shelp(?:\syou)?(?:\swith\sthat)? | sure | enjoy | good\sluck
       | (?:please\s)?let\s(?:me|us)\sknow\sif\syou\s(?:have|need)(?:\s(?:any|anything|else|more|other|further
           |additional|questions|help|assistance|information|or|need))+
-      | is\sthere\sanything\selse(?:\si\scan\shelp(?:\syou)?\swith)? | that['’]s\sit
-      | (?:i\sam\s|i['’]m\s)?unable\sto\sanswer(?:\s(?:the|this|your)\squestion)?
+      | is\sthere\sanything\selse(?:\si\scan\shelp(?:\syou)?\swith)? | that\s?(?:['’]s|is)\s(?:it|cool|interesting)
     )? [\s.,:!?*_]*+ ){1,3}"""
 )
 _POINTER = regex.compile(
-    r"""(?ix) ^(?:here(?:['’]s|\sis|\sare)|the\sfollowing\sare|these\sare|below\s(?:is|are))\b
-      (?:\s(?:the|some|a\sfew|an?))?(?:\s(?:steps|instructions|ways|tips|summary|answer))?
+    r"""(?ix) ^(?:here(?:['’]s|\sis|\sare)(?:\swhat\s(?:we|i)\s(?:found|can\s(?:infer|conclude)))?|the\sfollowing\sare|these\sare|below\s(?:is|are))\b
+      (?:\s(?:the|some|a\sfew|an?|my)\b)?(?:\s(?:brief|short))?(?:\s(?:steps|ways|tips|guide)\b)?
     | (?:you\s(?:can|should|will\sneed\sto|need\sto)\s)?\b(?:follow|use|take|try|do)\s(?:these|the\sfollowing|the)
       (?:\s(?:general|simple))?(?:\s(?:steps|instructions|methods|tips))?(?:\sbelow)?(?=\W*$)
     | \b(?:(?:is|are)\sas\sfollows|(?:are|includes?)(?:\sthe\sfollowing)?|is)(?=\W*$)"""
 )
 _SILENCE = regex.compile(
-    rf"""(?ix) (?:{_SOURCES}\s(?:do|does)(?:\snot|n['’]t)|none\sof\s{_SOURCES})\s(?:(?:explicitly|directly)\s)?
-    (?:say|state|mention|provide|specify|contain|give|cover)s?\b
-    (?:\s(?:any|specific|enough|further|information|details|instructions|regarding))*+"""
+    rf"""(?ix) (?:
+      (?:{_SOURCES}\s(?:do|does)(?:\snot|n['’]t)|none\sof\s{_SOURCES})\s(?:(?:explicitly|directly)\s)?
+      (?:say|state|mention|provide|specify|contain|give|cover)s?
+    | there\sis\sno\s(?:(?:direct|specific)\s)?(?:mention|information)
+    | (?:without\s(?:more|additional|further)\s(?:information|context),\s)?
+      (?:(?:i\sam\s|i['’]m\s|we\sare\s)?unable\sto|(?:i|we)\s(?:cannot|can['’]t)|it\sis\s(?:not\s|im)possible\sto)\s
+      (?:answer|say|tell|determine|(?:provide|give)\s(?:an?\s)?(?:\w+\s)?(?:answer|information|instructions))
+    )\b (?:\s(?:any|specific|enough|sufficient|further|information|details|instructions|regarding))*+"""
 )
 _YES_OR_NO = regex.compile(
-    r"(?i)(?:(?P<yes>yes|yeah|yep|of\scourse|absolutely)|no|nope)\s?(?:[,.!:;—–]|$|- )\s*"
+    r"""(?ix) (?: (?P<yes>yes|yeah?|yep|of\scourse|absolutely(?!\s\w))\b | (?:no|nope)(?=\s?(?:[,.!:;—–]|-\s|$)|\sbut\b) )
+    (?:,?\s(?:it|they|you|we|he|she|that)\s(?:is|are|can|do|does|did|will)(?:\s?not|n?['’]t)?(?=\s?(?:[,.!]|$)))?
+    [\s,.!:;—–]*+"""
 )
 
 

@@ -1,69 +1,81 @@
 """The certain check on exact values: each stands in the evidence, and is said there of the same thing."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import islice
 
 from apps.verification.evidence import Library, Match, Span
-from apps.verification.tokens import Kind, Token
+from apps.verification.tokens import Kind, Token, keys_of
 
-# How much better another value must fit the claim's wording before the claim has the wrong one.
-RIVAL_RATIO = 1.25
-RIVAL_MARGIN = 0.15
+# How much better another value must fit the claim's wording for the claim to be certainly wrong.
+CERTAIN_LEAD = 0.3
 MAX_OCCURRENCES = 60
-_HEADING_NEARNESS = 0.6
-_PREVIOUS_NEARNESS = 0.2
+_SAME_WORD_BEFORE = 0.3
+_IN_HEADING = 0.9
+_IN_PREVIOUS_SENTENCE = 0.15
+_OTHER_CLAUSE = 0.5
 _LISTED_KINDS = (Kind.NAME, Kind.MONTH, Kind.WEEKDAY, Kind.CODE)
 
 
 @dataclass(frozen=True)
+class Place:
+    """Somewhere that a value stands, and how well the words there fit the claim's, from 0 to 1."""
+
+    fit: float
+    span: Span
+    token: Token
+
+
+@dataclass(frozen=True)
 class Grounding:
-    fault: str = ""
-    spans: tuple[Span, ...] = ()
-    """Where the values stand."""
-    doubt: float = 0.0
-    """By how much the best rival value fits better than the claim's own."""
+    value: Token
+    own: Place | None
+    rival: Place | None
+    """The best place of another value of the same kind, which the claim may have been meant to hold."""
+    absence: str = ""
+
+    @property
+    def fit(self) -> float:
+        return self.own.fit if self.own else 0.0
+
+    @property
+    def rival_lead(self) -> float:
+        return max(self.rival.fit - self.fit, 0.0) if self.rival else 0.0
+
+    @property
+    def mix_up(self) -> str:
+        rival = self.rival.token.text if self.rival else ""
+        return f'Where the claim has "{self.value.text}", the source has "{rival}".'
+
+    @property
+    def fault(self) -> str:
+        is_outdone = self.value.kind is not Kind.NAME and self.rival_lead > max(self.fit, CERTAIN_LEAD / 2)
+        return self.absence or (self.mix_up if is_outdone or self.rival_lead > CERTAIN_LEAD else "")
 
 
-def ground_values(tokens: Sequence[Token], match: Match, library: Library) -> Grounding:
-    spans, doubt = [], 0.0
-    for value in _values(tokens, library):
-        wording = _Wording(value, tokens, library)
-        own = list(islice(_occurrences(value, match.citable), MAX_OCCURRENCES))
-        if not own and not _is_named_elsewhere(value, library):
-            return Grounding(_absence(value, match))
-        fit, span, token = max(((wording.fit(*at), *at) for at in own), key=_first, default=(0.0, None, None))
-        rivals = islice(_rivals(value, tokens, match, span, token), MAX_OCCURRENCES)
-        rival_fit, rival = max(((wording.fit(*at), at[1]) for at in rivals), key=_first, default=(0.0, value))
-        if rival_fit > fit * RIVAL_RATIO + RIVAL_MARGIN:
-            return Grounding(f'Where the claim has "{value.text}", the source has "{rival.text}".')
-        doubt = max(doubt, rival_fit - fit)
-        spans.append(span)
-    return Grounding(spans=tuple(filter(None, spans)), doubt=doubt)
+def ground_values(claim: Sequence[Token], match: Match, library: Library) -> list[Grounding]:
+    values = (token for token in map(library.recognise, claim) if token.kind is not Kind.WORD)
+    return [_ground(value, claim, match, library) for value in values]
 
 
-def _first(scored: tuple[float, *tuple[object, ...]]) -> float:
-    return scored[0]
-
-
-def _values(tokens: Sequence[Token], library: Library) -> Iterator[Token]:
-    for token in tokens:
-        if token.kind is not Kind.WORD:
-            yield token
-        elif token.text[0].isupper() and token.key in library.names:
-            yield replace(token, kind=Kind.NAME)
+def _ground(value: Token, claim: Sequence[Token], match: Match, library: Library) -> Grounding:
+    wording = _Wording(value, claim, library)
+    own = wording.best(_occurrences(value, match.citable))
+    rival = wording.best(_rivals(value, own, keys_of(claim), match, library))
+    is_absent = own is None and not _is_named_elsewhere(value, library)
+    return Grounding(value, own, rival, _absence(value, match) if is_absent else "")
 
 
 def _occurrences(value: Token, spans: Sequence[Span]) -> Iterator[tuple[Span, Token]]:
     for span in spans:
-        for token in span.tokens + span.context_tokens:
-            if _is_same(value, token) and value.measure.fits(token.measure):
-                yield span, token
+        if value.key in span.keys or value.kind is Kind.LINK:
+            same = (token for token in span.tokens + span.context_tokens if _is_same(value, token))
+            yield from ((span, token) for token in same if value.measure.fits(token.measure))
 
 
 def _is_same(value: Token, token: Token) -> bool:
     if value.kind is Kind.LINK and token.kind is Kind.LINK:
-        address = token.key.split("://")[-1]
+        address = token.key.partition("://")[2]
         return value.key in (token.key, address, address.removeprefix("www."))
     return value.key == token.key
 
@@ -82,51 +94,65 @@ def _absence(value: Token, match: Match) -> str:
 
 
 def _rivals(
-    value: Token, claim: Sequence[Token], match: Match, own_span: Span | None, own: Token | None
+    value: Token, own: Place | None, claimed: frozenset[str], match: Match, library: Library
 ) -> Iterator[tuple[Span, Token]]:
-    """Other values of the same kind, which the claim may have been meant to hold."""
-    claimed = {token.key for token in claim}
     for span in match.candidates:
-        for token in span.tokens:
+        for token in map(library.recognise, span.tokens):
             if token.kind is not value.kind or _is_same(value, token):
                 continue
-            if value.kind in _LISTED_KINDS and (
-                token.key in claimed or (span is own_span and own and _are_listed_together(span, token, own))
-            ):
+            if value.kind in _LISTED_KINDS and (token.key in claimed or _is_listed_with(own, span, token)):
                 continue
-            if not value.measure.unit or token.measure.unit in ("", value.measure.unit):
+            if value.measure.is_comparable(token.measure):
                 yield span, token
 
 
-def _are_listed_together(span: Span, one: Token, other: Token) -> bool:
+def _is_listed_with(own: Place | None, span: Span, other: Token) -> bool:
     """As in "France, Spain and Italy", where what is said of one is said of all."""
-    first, last = sorted((one.place, other.place))
-    return all(token.kind is one.kind for token in span.tokens if first < token.place < last)
+    if own is None or own.span is not span:
+        return False
+    first, last = sorted((own.token.place, other.place))
+    between = [token for token in span.tokens if first < token.place <= last]
+    return all(token.kind is other.kind and token.follows not in ("to", "than") for token in between)
 
 
 class _Wording:
-    """The words around one value of a claim."""
+    """The words around one value of a claim. Near words, rare words and other values count most."""
 
     def __init__(self, value: Token, claim: Sequence[Token], library: Library) -> None:
-        nearest_last = sorted(claim, key=lambda token: -abs(token.place - value.place))
-        self.offsets = {
-            token.key: token.place - value.place for token in nearest_last if token.key != value.key
-        }
-        self.library = library
+        own = (value.key, value.measure.unit.removeprefix("working "), value.measure.period)
+        others = (library.recognise(token) for token in claim if token.key not in own)
+        nearest_last = sorted(others, key=lambda token: -abs(token.place - value.place))
+        self.value = value
+        self.words = {token.key: token for token in nearest_last}
+        self.weights = {key: library.weight(key) * self._bearing(word) for key, word in self.words.items()}
+        self.perfect = _SAME_WORD_BEFORE + sum(self.weights.values())
 
-    def fit(self, span: Span, at: Token) -> float:
-        """How alike the words around `at` are, counting near words and rare words most."""
-        nearness = dict.fromkeys(span.previous.keys if span.previous else (), _PREVIOUS_NEARNESS)
-        nearness |= {token.key: _HEADING_NEARNESS for token in span.context_tokens}
-        for token in span.tokens:
-            if token.key in self.offsets and token is not at:
-                offset = token.place - at.place
-                alike = (_nearness(offset) + 1 / (1 + abs(offset - self.offsets[token.key]))) / 2
-                nearness[token.key] = max(alike, nearness.get(token.key, 0.0))
-        return sum(
-            self.library.weight(key) * _nearness(offset) * nearness.get(key, 0.0)
-            for key, offset in self.offsets.items()
+    def best(self, found: Iterator[tuple[Span, Token]]) -> Place | None:
+        places = (
+            Place(self._fit(span, token), span, token) for span, token in islice(found, MAX_OCCURRENCES)
         )
+        return max(places, key=lambda place: place.fit, default=None)
+
+    def _bearing(self, word: Token) -> float:
+        bearing = _nearness(word.place - self.value.place) * (1 if word.kind is Kind.WORD else 2)
+        return bearing if word.clause == self.value.clause else bearing * _OTHER_CLAUSE
+
+    def _fit(self, span: Span, at: Token) -> float:
+        alike = dict.fromkeys(span.previous.keys if span.previous else (), _IN_PREVIOUS_SENTENCE)
+        alike |= {token.key: _IN_HEADING for token in span.context_tokens}
+        for token in span.tokens:
+            if token.key in self.words and token.place != at.place:
+                alike[token.key] = max(self._likeness(token, at), alike.get(token.key, 0.0))
+        fit = sum(weight * alike.get(key, 0.0) for key, weight in self.weights.items())
+        return (fit + _SAME_WORD_BEFORE * (at.follows == self.value.follows)) / self.perfect
+
+    def _likeness(self, token: Token, at: Token) -> float:
+        """1 when the source's `token` stands to `at` just as it stands to the value in the claim."""
+        word = self.words[token.key]
+        offset, claimed = token.place - at.place, word.place - self.value.place
+        likeness = (min(_nearness(offset) / _nearness(claimed), 1) + 1 / (1 + abs(offset - claimed))) / 2
+        is_cut_off = word.clause == self.value.clause and token.clause != at.clause
+        return likeness * _OTHER_CLAUSE if is_cut_off else likeness
 
 
 def _nearness(offset: int) -> float:

@@ -29,5 +29,5 @@ class Claim:
 class Report:
     supported: bool
     score: float
-    """That of the weakest claim, from 0 to 1."""
+    """The product of the claims' scores: an estimate of the chance that all of them hold."""
     claims: tuple[Claim, ...]

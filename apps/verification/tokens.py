@@ -1,13 +1,14 @@
 """Reads a statement as the words and exact values that the checks compare."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from enum import StrEnum
+from itertools import groupby
 
 import regex
 
 from apps.common.words import fold, terms
-from apps.verification.figures import NUMBER, UNITS, Measure, measure_at, value_of
+from apps.verification.figures import MONTH, NUMBER, UNITS, Measure, measure_at, month_key, value_of
 
 
 class Kind(StrEnum):
@@ -32,10 +33,12 @@ class Token:
     clause: int
     after_negation: int
     """1 for the first token after a negation in its clause, 2 for the next; 0 when there is none."""
+    follows: str
+    """The word before it, however slight: "from" and "to" tell two dates apart."""
     measure: Measure = field(default_factory=Measure)
 
 
-_MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
+_MONTH_KEYS = ("JAN", "FEB", "MAR", "APR", "MAY", "JUN", "JUL", "AUG", "SEP", "OCT", "NOV", "DEC")
 _TOKEN = regex.compile(
     rf"""
       (?P<email> [\w.+-]{{1,64}}+@[\w-]++(?:\.[\w-]++)++ )
@@ -46,10 +49,12 @@ _TOKEN = regex.compile(
               | \b(?!USD|EUR|GBP)(?:[A-Z]{{1,8}}+-|[A-Za-z]{{1,8}}+)\d[A-Za-z\d]*+(?:-[A-Z\d]++)*+
               | \b[A-Z][A-Z\d]*+(?:_[A-Z\d]++)++ | \b\d++[A-Z]++\d[A-Z\d]*+ )
     | (?P<idiom> (?i: \bnot\s(?:only|just)\b | \bor\snot\b | \bnot?\s(?:more|less|later|longer|fewer)\sthan\b
-                    | \bno\s(?:matter|doubt)\b | \bnot\slimited\sto\b | \bno\.(?=\s?\d) ) )
+                    | \bno\s(?:matter|doubt)\b | \bnot\slimited\sto\b | \bno\.(?=\s?\d)
+                    | \bpassages?(?:\s\d\b(?:(?:,|,?\sand)\s\d\b)*)? ) )
     | (?P<negation> (?i: \b(?:not|no\sone|no(?!\s?,)|never|cannot|none|neither|nor|nobody|nothing|without|unable)\b
+                       | \b(?:rather\sthan|instead\sof|avoid(?:s|ing)?)\b
                        | \b\p{{L}}{{1,6}}\s?n['’]t\b | \b(?:do|does|did|ca|is|are|was)nt\b ) )
-    | (?P<prefix> (?i: \bnon-?(?=\p{{L}}{{5}}) | \b(?:un|in)(?=availab|eligib|valid\b|support|limited|used|opened) ) )
+    | (?P<prefix> (?i: \bnon-?(?=\p{{L}}{{5}}) | \b(?:un|in)(?=availab|likely|eligib|valid\b|support|limited|used|opened) ) )
     | (?P<number> {NUMBER} )
     | (?P<turn> [;!?]|\.(?=\s|\p{{Lu}}\p{{Ll}})|\s[-–—]\s|—|\b(?:but|while|whereas|although|though|because|however)\b )
     | (?P<pause> [,()] | \b(?:and|which|so)\b | (?=\b(?:if|unless|when)\b) )
@@ -57,13 +62,15 @@ _TOKEN = regex.compile(
     """,
     regex.VERBOSE,
 )
-_MONTH = regex.compile(
-    "|".join(f"{month[:3]}(?:{month[3:]})?" for month in _MONTHS) + "|sept", regex.IGNORECASE
-)
+_MONTH = regex.compile(MONTH)
 _WEEKDAY = regex.compile(
     r"(?i:(?:mon|tues|wednes|thurs|fri|satur|sun)days?)|Mon|Tues?|Wed|Thu(?:rs)?|Fri|Sat"
 )
 _STARTS_PHRASE = regex.compile(r"""(?r)(?:^|[.!?:;|]|\s[-–—])[\s"'“‘(\[*_#\d.)]*""")
+# These are seldom figures unless they measure something.
+_VAGUE_NUMBER = regex.compile(
+    r"(?i)(?:one|third|\p{L}+th|(?<=\bthe(?:se)?\s)two)\b(?![- ](?:hundred|thousand|million))"
+)
 _GAPS = {"turn": 5, "pause": 2}
 _BRITISH = regex.compile(r"(?<=\p{L}{3})(?:our(?=(?:s|ed|ite|ful)?$)|is(?=e[sd]?$|ing$|ation))")
 
@@ -71,6 +78,7 @@ _BRITISH = regex.compile(r"(?<=\p{L}{3})(?:our(?=(?:s|ed|ite|ful)?$)|is(?=e[sd]?
 def tokenize(text: str) -> list[Token]:
     tokens: list[Token] = []
     place = clause = after_negation = 0
+    follows, is_prefixed = "", False
     for match in _TOKEN.finditer(text):
         if match.lastgroup in _GAPS:
             place, clause, after_negation = place + _GAPS[match.lastgroup], clause + 1, 0
@@ -78,8 +86,12 @@ def tokenize(text: str) -> list[Token]:
             after_negation = 0 if after_negation == 1 else 1
         elif match.lastgroup != "idiom":
             for key, kind, measure in _read(match):
-                tokens.append(Token(key, kind, match[0], place, clause, after_negation, measure))
-                place, after_negation = place + 1, after_negation and after_negation + 1
+                tokens.append(Token(key, kind, match[0], place, clause, after_negation, follows, measure))
+                place, after_negation = (
+                    place + 1,
+                    after_negation + 1 if after_negation and not is_prefixed else 0,
+                )
+        follows, is_prefixed = match[0].lower(), match.lastgroup == "prefix"
     return tokens
 
 
@@ -93,12 +105,13 @@ def _read(match: regex.Match[str]) -> Iterator[tuple[str, Kind, Measure]]:
         case "code":
             yield regex.sub(r"^v(?=\d)|^1\D(?=.{12})|[-_ ()]|\.(?=\d{3})", "", text.lower()), Kind.CODE, none
         case "iso":
-            yield _MONTHS[int(text[5:7]) - 1][:3].upper(), Kind.MONTH, none
-            yield from ((value_of(part), Kind.NUMBER, none) for part in (text[8:], text[:4]))
+            month = _MONTH_KEYS[int(text[5:7]) - 1]
+            yield month, Kind.MONTH, none
+            yield value_of(text[8:]), Kind.NUMBER, Measure(unit=month)
+            yield value_of(text[:4]), Kind.NUMBER, none
         case "number":
             measure = measure_at(match.string, *match.span())
-            # "One" and "third" are seldom figures unless they measure something.
-            is_figure = measure.unit or not regex.fullmatch(r"(?i)one|third|\p{L}+th", text)
+            is_figure = measure.unit or not _VAGUE_NUMBER.match(match.string, match.start())
             yield value_of(text), Kind.NUMBER if is_figure else Kind.WORD, measure
         case _:
             yield from ((key, kind, none) for key, kind in _read_word(match))
@@ -110,7 +123,7 @@ def _read_word(match: regex.Match[str]) -> Iterator[tuple[str, Kind]]:
     if _WEEKDAY.fullmatch(word):
         yield word[:3].upper(), Kind.WEEKDAY
     elif _MONTH.fullmatch(word) and (inside or len(word) > 5 or _is_beside_figure(match)):
-        yield word[:3].upper(), Kind.MONTH
+        yield month_key(word), Kind.MONTH
     elif word.lower() in UNITS and word not in ("am", "m"):
         yield UNITS[word.lower()], Kind.WORD
     else:
@@ -125,3 +138,11 @@ def _read_word(match: regex.Match[str]) -> Iterator[tuple[str, Kind]]:
 
 def _is_beside_figure(match: regex.Match[str]) -> bool:
     return regex.match(r"\.? \d", match.string[match.end() : match.end() + 3]) is not None
+
+
+def keys_of(tokens: Iterable[Token]) -> frozenset[str]:
+    return frozenset(token.key for token in tokens)
+
+
+def clauses(tokens: Iterable[Token]) -> list[list[Token]]:
+    return [list(clause) for _, clause in groupby(tokens, key=lambda token: token.clause)]

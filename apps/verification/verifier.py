@@ -1,5 +1,6 @@
 """Decides whether an answer says only what its sources support."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NoReturn, final
@@ -65,7 +66,7 @@ def verify_draft(draft: Draft, sources: Sequence[Source], *, question: str = "")
     text = "\n".join(sentence.text for sentence in draft.sentences)
     try:
         _check_size(text, sources)
-        _check_claims(len(draft.sentences))
+        _check_claims(max(len(draft.sentences), len(split_claims(text))))
         inquiry = Inquiry(sources, question=question, answer=text)
         findings = [inquiry.examine_sentence(sentence) for sentence in draft.sentences]
     except TooLarge as error:
@@ -102,7 +103,9 @@ def report_on(findings: Sequence[Finding], scorer: Scorer) -> Report:
         return Report(
             supported=False, score=0.0, claims=tuple(claim for claim in claims if not claim.supported)
         )
-    return Report(all(claim.supported for claim in claims), min(claim.score for claim in claims), claims)
+    return Report(
+        all(claim.supported for claim in claims), math.prod(claim.score for claim in claims), claims
+    )
 
 
 def _all_evidence(findings: Sequence[Finding]) -> tuple[Evidence, ...]:
