@@ -25,7 +25,7 @@ def default_public_url(port: int) -> None:
 def run_web(host: str, port: int, *, supervised: bool) -> None:
     check_port(host, port)
     default_public_url(port)
-    with _application(supervised):
+    with until_stopped(), _application(supervised):
         import uvicorn
 
         logging.getLogger("django.request").addFilter(_is_not_readiness_probe)
@@ -50,7 +50,7 @@ def _is_not_readiness_probe(record: logging.LogRecord) -> bool:
 
 
 def run_worker(queues: Sequence[str], *, supervised: bool) -> None:
-    with _application(supervised):
+    with until_stopped(), _application(supervised):
         from celery.exceptions import SecurityWarning
 
         from tenet.celery import app
@@ -72,7 +72,7 @@ def run_worker(queues: Sequence[str], *, supervised: bool) -> None:
 
 
 def run_scheduler(*, supervised: bool) -> None:
-    with _application(supervised):
+    with until_stopped(), _application(supervised):
         from tenet.celery import app
 
         # Celery's default scheduler keeps its state in a pickle file.
@@ -85,7 +85,7 @@ def _application(supervised: bool) -> Iterator[None]:
         follow_supervisor()
     # Celery would import every view to run Django's checks, and then ignore what they found.
     os.environ["CELERY_SKIP_CHECKS"] = "1"
-    with until_stopped(), running_services():
+    with running_services():
         bootstrap.setup_django()
         try:
             if not supervised:

@@ -123,6 +123,15 @@ def test_it_stops_cleanly_while_starting_and_still_shows_the_login(home):
     assert "Password:" in up.output()
 
 
+def test_a_worker_stopped_before_it_is_running_exits_quietly(home):
+    worker = home.start("-m", "tenet", "worker")
+    assert "Creating the database" in worker.stderr.readline()
+    worker.terminate()
+
+    assert worker.communicate(timeout=PATIENCE_SECONDS) == ("", "")
+    assert worker.returncode == 0
+
+
 def test_a_busy_port_is_refused_before_anything_starts(home):
     with socket.create_server(("127.0.0.1", 0)) as busy:
         port = busy.getsockname()[1]
