@@ -4,6 +4,7 @@ import time
 from functools import cached_property
 
 import factory
+from django.db import connection
 from django.test import Client
 
 from apps.common.tenancy import enter_tenant
@@ -112,3 +113,14 @@ def eventually(condition, *, seconds=120):
         assert time.monotonic() < deadline, "The condition never held."
         time.sleep(0.05)
     return result
+
+
+def database_dump():
+    """Every row of every table, as text."""
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT schemaname, tablename FROM pg_tables WHERE schemaname ~ '^(public|t_.*)$'")
+        rows = []
+        for schema, table in cursor.fetchall():
+            cursor.execute(f'SELECT whole::text FROM "{schema}"."{table}" whole')
+            rows += [row for (row,) in cursor.fetchall()]
+    return "\n".join(rows)

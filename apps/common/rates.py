@@ -11,7 +11,9 @@ logger = logging.getLogger(__name__)
 def count_against_rate(key: str, *, per_minute: int, refusal: str) -> None:
     try:
         with broker().pipeline() as pipeline:
-            count, _ = pipeline.incr(f"rate.{key}").expire(f"rate.{key}", 60, nx=True).execute()
+            pipeline.set(f"rate.{key}", 0, ex=60, nx=True)
+            pipeline.incr(f"rate.{key}")
+            _, count = pipeline.execute()
     except RedisError as error:
         # An outage of Redis must not lose a customer's message.
         logger.warning("A rate limit was not checked: %s", error)

@@ -71,7 +71,7 @@ class HandoffPage(TranscriptPage):
     def customer(self, handoff: Handoff) -> str:
         return str(handoff.conversation.customer)
 
-    @display(description=_("status"), label={"open": "warning"})  # type: ignore[untyped-decorator]
+    @display(description=_("status"), label={"open": "warning", "closed": "success"})  # type: ignore[untyped-decorator]
     def state(self, handoff: Handoff) -> tuple[str, str]:
         return handoff.status, handoff.get_status_display()
 

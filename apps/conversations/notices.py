@@ -8,7 +8,7 @@ from uuid import UUID
 from django.db import transaction
 from redis import RedisError
 
-from apps.common.broker import broker
+from apps.common.broker import broker, leave_note
 from apps.common.tenancy import tenant_key
 
 
@@ -24,5 +24,5 @@ def wait_for_notice(turn_id: UUID) -> None:
 
 
 def _announce(key: str) -> None:
-    with suppress(RedisError), broker().pipeline() as pipeline:
-        pipeline.rpush(key, 1).expire(key, 10).execute()
+    with suppress(RedisError):
+        leave_note(key, "finished", seconds=10)

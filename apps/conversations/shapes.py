@@ -16,7 +16,7 @@ class AskIn(InContext):
 
 
 class CustomerIn(Body):
-    external_id: str = Field("", description="Your id for this customer. Your key vouches for it.")
+    external_id: str = Field(default="", description="Your id for this customer. Your key vouches for it.")
     name: str = ""
     email: str = ""
 

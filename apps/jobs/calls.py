@@ -17,7 +17,7 @@ from kombu.exceptions import OperationalError
 from redis import RedisError
 
 from apps.common import errors
-from apps.common.broker import broker
+from apps.common.broker import broker, leave_note
 from apps.common.database.connections import release_connection
 from apps.common.tenancy import current_tenant, enter_tenant, tenant_key
 from apps.jobs.celery import app
@@ -67,8 +67,7 @@ def answer_call(name: str, tenant_id: str, arguments: dict[str, Any], reply_key:
     except Exception:
         logger.exception("The call %s failed", name)
         reply = {"error": errors.Unavailable.code, "message": "The worker failed; its log has the cause."}
-    with broker().pipeline() as pipeline:
-        pipeline.rpush(reply_key, json.dumps(reply)).expire(reply_key, 60).execute()
+    leave_note(reply_key, json.dumps(reply), seconds=60)
 
 
 def _wait_for(reply_key: str) -> Any:

@@ -17,6 +17,7 @@ app.conf.update(
     task_ignore_result=True,
     task_default_queue="sends",
     worker_prefetch_multiplier=1,
+    worker_cancel_long_running_tasks_on_connection_loss=False,  # A job needs only PostgreSQL to finish.
     worker_enable_remote_control=False,
     worker_hijack_root_logger=False,
     beat_schedule={

@@ -25,6 +25,7 @@ _PREVIEW_CHARACTERS = 50_000
 
 class ManyFilesInput(forms.FileInput):
     allow_multiple_selected = True
+    template_name = "console/files_input.html"
 
 
 class FilesField(forms.FileField):
@@ -40,11 +41,11 @@ class ScopesForm(ConsoleForm):
 
 
 class UploadForm(ScopesForm):
-    files = FilesField(
+    uploads = FilesField(
         label=_("Files"),
         help_text=_("Text, Markdown, HTML or PDF. A file replaces an earlier one of its name."),
     )
-    field_order = ["files"]
+    field_order = ["uploads"]
 
 
 class AccessForm(ScopesForm):
@@ -80,7 +81,7 @@ class DocumentPage(Page):
         return {"preview": Truncator(row.text[: _PREVIEW_CHARACTERS + 1]).chars(_PREVIEW_CHARACTERS)}
 
     def initial_for(self, row: Any) -> dict[str, Any]:
-        return vars(row) | {"text": row.text}
+        return {**vars(row), "text": row.text}
 
     @admin.display(description=_("title"), ordering="title")
     def name(self, document: Document) -> str:
@@ -91,11 +92,11 @@ class DocumentPage(Page):
         return document.status, document.get_status_display()
 
     @operation(_("Upload files"), UploadForm, on_row=False, permission=CHANGE)
-    def upload(self, actor: Actor, files: "list[UploadedFile[Any]]", scopes: list[str]) -> None:
-        names = [documents.check_file(file) for file in files]
+    def upload(self, actor: Actor, uploads: "list[UploadedFile[Any]]", scopes: list[str]) -> None:
+        names = [documents.check_file(file) for file in uploads]
         if len(set(names)) < len(names):
             raise InvalidInput("Two of the files have the same name, so one would replace the other.")
-        for file in files:
+        for file in uploads:
             documents.put_file(file, scopes=scopes, actor=actor)
 
     @operation(_("Write a document"), TextForm, on_row=False, permission=CHANGE)

@@ -91,7 +91,7 @@ def _embed_next_chunks(document: Document) -> None:
     batch = list(waiting[:CHUNKS_PER_JOB])
     release_connection()
     texts = [searchable_text(document.title, row) for row in batch]
-    vectors = embedder(space.model).embed_passages(texts) if batch else []
+    vectors = list(embedder(space.model).embed_passages(texts)) if batch else []
     with _lock(document) as is_current:
         if not is_current:
             return

@@ -1,18 +1,20 @@
 import json
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypeVar
 
 import click
 
 from tenet.bootstrap import application
 
+Command = TypeVar("Command", bound=Callable[..., None])
+
 tenant_option = click.option("--tenant", "slug", required=True, metavar="SLUG", help="The tenant to work in.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
-def scope_option(help_text: str) -> Any:
+def scope_option(help_text: str) -> Callable[[Command], Command]:
     return click.option(
         "--scope", "scopes", multiple=True, metavar="SCOPE", help=f"{help_text} Can be repeated."
     )

@@ -1,6 +1,5 @@
 """The three kinds of long-running process: web, worker and scheduler."""
 
-import logging
 import os
 import warnings
 from collections.abc import Iterator, Sequence
@@ -28,7 +27,6 @@ def run_web(host: str, port: int, *, supervised: bool) -> None:
     with until_stopped(), _application(supervised):
         import uvicorn
 
-        logging.getLogger("django.request").addFilter(_is_not_readiness_probe)
         uvicorn.run(
             "tenet.asgi:application",
             host=host,
@@ -41,12 +39,6 @@ def run_web(host: str, port: int, *, supervised: bool) -> None:
             server_header=False,
             timeout_graceful_shutdown=3,
         )
-
-
-def _is_not_readiness_probe(record: logging.LogRecord) -> bool:
-    """Django logs every 503 as an error, but "not yet" is an ordinary answer from /readyz."""
-    path = getattr(getattr(record, "request", None), "path", None)
-    return (path, getattr(record, "status_code", None)) != ("/readyz", 503)
 
 
 def run_worker(queues: Sequence[str], *, supervised: bool) -> None:

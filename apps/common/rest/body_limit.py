@@ -18,7 +18,7 @@ _FORM_OVERHEAD_BYTES = 64 * 1024
 
 @dataclass
 class BodyLimit:
-    application: Callable[[dict[str, Any], Receive, Send], Awaitable[None]]
+    application: Callable[..., Awaitable[None]]
 
     async def __call__(self, scope: dict[str, Any], receive: Receive, send: Send) -> None:
         headers = dict(scope["headers"])

@@ -8,7 +8,7 @@ View = TypeVar("View", bound=Callable[..., Any])
 
 
 class _Pages(LimitOffsetPagination):
-    class Input(Schema):  # type: ignore[override]
+    class Input(Schema):
         limit: int = Field(100, ge=1, le=10_000)
         offset: int = Field(0, ge=0, le=2**31)
 

@@ -20,8 +20,8 @@ _STYLED: dict[type[forms.Widget], type[forms.Widget]] = {
 class ConsoleForm(forms.Form):
     """Gathers what an operation takes. The rules are in the function that the operation calls."""
 
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, label_suffix="", **kwargs)
+    def __init__(self, **options: Any) -> None:
+        super().__init__(label_suffix="", **options)
         for field in self.fields.values():
             if styled := _STYLED.get(type(field.widget)):
                 field.widget = styled(attrs=field.widget.attrs)
@@ -32,8 +32,8 @@ class ConsoleForm(forms.Form):
 class ListField(forms.CharField):
     """Short values, typed with commas between them."""
 
-    def __init__(self, **options: Any) -> None:
-        super().__init__(**{"required": False} | options)
+    def __init__(self, *, required: bool = False, **options: Any) -> None:
+        super().__init__(required=required, **options)
 
     def prepare_value(self, value: Any) -> Any:
         return ", ".join(value) if isinstance(value, list) else value

@@ -66,8 +66,10 @@ def serve(page: Any, chosen: Operation, request: HttpRequest, object_id: str | N
     row = page.get_object(request, object_id) if chosen.on_row else None
     if chosen.on_row and row is None:
         raise Http404
-    posted = (request.POST, request.FILES) if request.method == "POST" else ()
-    form = chosen.form(*posted, initial=page.initial_for(row) if row else request.GET.dict())
+    posted: dict[str, Any] = (
+        {"data": request.POST, "files": request.FILES} if request.method == "POST" else {}
+    )
+    form = chosen.form(**posted, initial=page.initial_for(row) if row else request.GET.dict())
     context = {"title": chosen.label, "operation": chosen, "form": form, "back": page.url_of(row)}
     if form.is_valid():
         try:
@@ -76,7 +78,7 @@ def serve(page: Any, chosen: Operation, request: HttpRequest, object_id: str | N
             form.add_error(None, str(error))
         else:
             if not isinstance(result, Shown):
-                messages.success(request, _("Done."))
+                messages.success(request, _("%s: done.") % chosen.label)
                 return redirect(page.url_of(result if isinstance(result, Model) else None))
             context["shown"] = result
     return TemplateResponse(request, "console/operation.html", page.context_for(request, row) | context)

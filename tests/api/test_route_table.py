@@ -1,0 +1,82 @@
+"""Invariants 3 and 4, over every route: a new one is checked without anyone remembering to."""
+
+import re
+
+import pytest
+
+from apps.tenants.access import ROLE_PERMISSIONS, Permission
+from apps.tenants.api.gate import Requires
+from apps.tenants.models import Role
+from tenet.api import api
+from tests.belongings import SECRET_WORD, furnish
+from tests.world import Api, operator_api
+
+ROUTES = [
+    (method, f"/{bound.prefix.strip('/')}/{path.strip('/')}".replace("//", "/"), operation)
+    for bound in api._get_bound_routers()
+    for path, view in bound.path_operations.items()
+    for operation in view.operations
+    for method in operation.methods
+]
+BODY = {
+    **dict.fromkeys(["query", "question", "text", "answer", "title", "name", "external_id"], "returns"),
+    "sources": ["returns"],
+    "role": "agent",
+    "email": "nobody@example.com",
+}
+
+
+def routes(wanted=lambda path, permission: True):
+    chosen = [
+        (method, path, permission)
+        for method, path, operation in ROUTES
+        for permission in [getattr(next(iter(operation.auth_callbacks), None), "permission", None)]
+        if wanted(path, permission)
+    ]
+    return pytest.mark.parametrize(
+        ("method", "path", "permission"), chosen, ids=[f"{m} {p}" for m, p, _ in chosen]
+    )
+
+
+def of_a_tenant(path, permission):
+    return permission is not Permission.MANAGE_PLATFORM
+
+
+def test_every_route_names_a_permission():
+    assert len(ROUTES) > 30
+    for method, path, operation in ROUTES:
+        assert [type(auth) for auth in operation.auth_callbacks] == [Requires], (method, path)
+
+
+def test_every_route_refuses_whoever_lacks_its_permission(acme):
+    callers = [(acme.api_as(role), ROLE_PERMISSIONS[role]) for role in Role]
+    callers.append((operator_api(), {Permission.MANAGE_PLATFORM}))
+    for method, path, operation in ROUTES:
+        path = re.sub(r"\{\w+\}", "1", path)
+        assert Api(None).call(method, path, BODY).status_code == 401, (method, path)
+        for caller, held in callers:
+            if operation.auth_callbacks[0].permission not in held:
+                assert caller.call(method, path, BODY).status_code == 403, (method, path)
+
+
+@routes(of_a_tenant)
+def test_a_neighbour_finds_nothing(worker, acme, neighbour, method, path, permission):
+    ids = furnish(acme)
+    response = neighbour.api.call(method, path.format(**ids), BODY)
+    if "{" in path:
+        assert response.status_code == 404
+        assert acme.api.call(method, path.format(**ids), BODY).status_code != 404
+    else:
+        assert response.status_code < 500
+        assert not [
+            value for value in [SECRET_WORD, *ids.values()] if len(value) > 9 and value in response.text
+        ]
+
+
+def test_a_malformed_id_is_not_found(acme):
+    for method, path, _ in ROUTES:
+        if "{" in path:
+            caller = operator_api() if path.startswith("/platform") else acme.api
+            for bad in ("nonsense", "%00", "9" * 40):
+                status = caller.call(method, re.sub(r"\{\w+\}", bad, path), BODY).status_code
+                assert status in (404, 422), (method, path, bad)

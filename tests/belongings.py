@@ -1,0 +1,41 @@
+"""One of everything that a tenant can own, for the tests that go over every route and page."""
+
+from django.utils import timezone
+
+from apps.conversations.handoffs import reply_as_staff
+from apps.conversations.inbound import CustomerDetails, post_message, start_conversation
+from apps.jobs.models import Job
+from apps.surfaces.models import Surface
+from apps.tenants.access import SYSTEM
+from apps.tenants.keys import issue_key
+from apps.tenants.models import Role
+
+SECRET_WORD = "zanzibarite"
+HOSTILE = f"<script>{SECRET_WORD}</script>"
+
+
+def furnish(world):
+    """Returns the ids by the names that routes give them."""
+    document = world.learn(f"Returns take 30 days. {HOSTILE}", title=HOSTILE)
+    with world.enter():
+        conversation = start_conversation("api", customer=CustomerDetails(name=HOSTILE), actor=SYSTEM)
+        reply_as_staff(conversation, HOSTILE, actor=SYSTEM)
+        post_message(conversation, HOSTILE, actor=SYSTEM)
+        job = Job.objects.create(
+            tenant=world.tenant,
+            kind="turn.run",
+            queue="turns",
+            error=HOSTILE,
+            dead_at=timezone.now(),
+            payload={"turn_id": str(conversation.turns.get().id)},
+        )
+        owned = {
+            "document_id": document,
+            "conversation_id": conversation,
+            "handoff_id": conversation.handoffs.get(),
+            "key_id": issue_key(HOSTILE, scopes=[HOSTILE], actor=SYSTEM).key,
+            "member_id": world.member(Role.AGENT).memberships.get(),
+            "surface_id": Surface.objects.get(),
+            "job_id": job,
+        }
+    return {name: str(row.pk) for name, row in owned.items()}

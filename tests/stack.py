@@ -1,0 +1,93 @@
+"""The whole product as `tenet up` runs it, and a browser to use it with."""
+
+import json
+import os
+import re
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import httpx
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.world import eventually
+
+SCREENSHOTS = Path(__file__).parent.parent / "screenshots"
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+@dataclass
+class Stack:
+    home: Path
+    url: str
+    log: Path
+    allowed_port: int
+    email: str = ""
+    password: str = ""
+
+    @property
+    def environment(self):
+        allowed = f"127.0.0.1:{self.allowed_port}"
+        return os.environ | {"TENET_HOME": str(self.home), "TENET_ALLOW_HOSTS": allowed}
+
+    def run(self, *arguments):
+        command = [sys.executable, "-m", "tenet", *map(str, arguments)]
+        return subprocess.run(command, env=self.environment, capture_output=True, text=True, timeout=300)
+
+    def new_tenant(self, slug):
+        """A client that holds the new tenant's admin key."""
+        key = json.loads(self.run("tenant", "create", slug, "--json").stdout)["api_key"]
+        headers = {"Authorization": f"Bearer {key}"}
+        return httpx.Client(base_url=f"{self.url}/api/v1", headers=headers, timeout=90)
+
+    def sign_in(self, page):
+        page.goto(f"{self.url}/admin/")
+        page.get_by_label("Email").fill(self.email)
+        page.get_by_label("Password").fill(self.password)
+        page.get_by_role("button", name="Log in").click()
+
+
+@contextmanager
+def running_stack(folder):
+    port = free_port()
+    stack = Stack(folder / "home", f"http://127.0.0.1:{port}", folder / "up.log", free_port())
+    with stack.log.open("w") as log:
+        command = [sys.executable, "-m", "tenet", "up", "--port", str(port)]
+        process = subprocess.Popen(command, env=stack.environment, stdout=log, stderr=log)
+    try:
+        eventually(lambda: "Ctrl-C" in stack.log.read_text() or process.poll() is not None, seconds=900)
+        printed = stack.log.read_text()
+        assert f"{stack.url}/demo/" in printed, printed
+        stack.email, stack.password = re.search(r"Email: +(\S+)\s+Password: +(\S+)", printed).groups()
+        yield stack
+    finally:
+        process.send_signal(signal.SIGTERM)
+        process.wait(60)
+
+
+@contextmanager
+def chromium():
+    path = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    if path is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("Browser tests need Chromium on PATH.")
+    expect.set_options(timeout=60_000)
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=path)
+        yield browser
+        browser.close()
+
+
+def screenshot(page, name):
+    page.wait_for_load_state("networkidle")
+    page.screenshot(path=SCREENSHOTS / f"{name}.png")
