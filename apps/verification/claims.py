@@ -24,7 +24,7 @@ class Statement:
     body: str
     """What it asserts: without framing, and with the lead-in or table header that it completes."""
     lead: str = ""
-    """The lead-in of its list, unless that is only framing."""
+    """The header of its table, or the lead-in of its list unless that is only framing."""
     is_topic: bool = False
     """It announces a subject, as a heading does, and so cannot be an answer by itself."""
     is_silent: bool = False
@@ -45,7 +45,9 @@ def split_claims(answer: str) -> list[Statement]:
     for segment in found:
         reply, body = framing.split_yes_or_no(framing.without_framing(_wording(segment)))
         says_yes = says_yes if reply is None else reply
-        if segment.start not in headers and (body := framing.without_framing(body)):
+        if segment.start in headers:
+            statements.append(Statement(segment.text, segment.text, is_topic=True))
+        elif body := framing.without_framing(body):
             statements.append(replace(_statement(segment, body), says_yes=says_yes))
             says_yes = None
     if statements and says_yes is not None:
@@ -60,6 +62,8 @@ def _wording(segment: Segment) -> str:
 
 
 def _statement(segment: Segment, body: str) -> Statement:
+    if segment.role is Role.ROW and segment.lead:
+        return Statement(segment.text, body, segment.lead.text)
     topic = body if _OPEN_QUESTION.fullmatch(segment.text) else framing.topic_of_silence(body)
     if topic is not None:
         return Statement(segment.text, topic, is_topic=True, is_silent=True)

@@ -41,10 +41,10 @@ class Span:
     def wording(self) -> str:
         """A row comes with its column names, and a list item with its lead-in."""
         segment = self.segment
-        lead = segment.lead.text[-MAX_CONTEXT_CHARACTERS:] if segment.lead else ""
+        lead = segment.lead.text if segment.lead else ""
         if segment.role is Role.ROW:
-            return render_row(lead, segment.text)
-        return plain(f"{lead} {segment.text}")
+            return render_row(lead[:MAX_CONTEXT_CHARACTERS], segment.text)
+        return plain(f"{lead[-MAX_CONTEXT_CHARACTERS:]} {segment.text}")
 
     @cached_property
     def context(self) -> str:
@@ -115,13 +115,13 @@ class Library:
         self._names -= {token.key for token in tokens if token.text.islower()}
 
     def recognise(self, token: Token) -> Token:
-        """A capital proves nothing at the start of a sentence, but the sources may show the word to be a name."""
+        """A capital proves nothing at the start of a sentence, but the sources may show it to be a name."""
         is_name = token.kind is Kind.WORD and token.key in self._names and token.text[0].isupper()
         return replace(token, kind=Kind.NAME) if is_name else token
 
     @cached_property
     def initials(self) -> frozenset[str]:
-        """ "US" and "USA" for sources that have "United States of America"."""
+        """Such as "US" and "USA", for sources that have "United States of America"."""
         names = (name for span in self.spans for name in _FULL_NAME.findall(span.wording, overlapped=True))
         letters = {"".join(filter(str.isupper, name)) for name in names}
         return frozenset(whole[:length] for whole in letters for length in range(2, len(whole) + 1))

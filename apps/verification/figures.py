@@ -83,7 +83,7 @@ class Measure:
     limit: str = ""
 
     def is_comparable(self, other: "Measure") -> bool:
-        """Whether one figure could be mistaken for the other. The day of a month has the month as its unit."""
+        """Whether one could be mistaken for the other. A day of a month has that month as its unit."""
         if self.unit.isupper() or other.unit.isupper():
             return self.unit.isupper() and other.unit.isupper()
         units = {self.unit.removeprefix("working "), other.unit.removeprefix("working ")}

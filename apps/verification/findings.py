@@ -12,12 +12,12 @@ from apps.verification.doubts import doubts
 from apps.verification.evidence import Library, Match, Span
 from apps.verification.features import Features, features
 from apps.verification.grounding import Grounding, ground_values
+from apps.verification.limits import MAX_CLAIM_CHARACTERS
 from apps.verification.negation import negation_fault, reply_fault
 from apps.verification.report import Claim, Evidence
 from apps.verification.scorer import Scorer
 from apps.verification.tokens import keys_of, tokenize
 
-MAX_CLAIM_CHARACTERS = 1_000
 _PRESENTATION = frozenset(
     terms(
         "step way method option example instruction direction tip answer question summary follow detail list"

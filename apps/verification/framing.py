@@ -5,23 +5,30 @@ import regex
 _NUMBERS = r"\d{1,2}(?:\s?(?:,|&|and|,\sand|-)\s?\d{1,2}){0,5}(?!\d|[.,]\d)"
 _GIVEN = r"(?:given|provided|above|available|mentioned)"
 _SOURCES = rf"""(?:(?:(?:the|these|this|our|both|all)\s){{0,2}}(?:{_GIVEN}\s)?
-    (?:information\s(?:{_GIVEN}\s)?(?:in|from)\s(?:the\s)?(?:{_GIVEN}\s)?)?(?:(?:three|two|first|second|third)\s)?
-    (?:(?:passage|source)s?(?:\s{_NUMBERS}(?:,?\s(?:and\s)?passage\s\d)*)?|(?:text|context|article|information)s?)
+    (?:information\s(?:{_GIVEN}\s)?(?:in|from)\s(?:the\s)?(?:{_GIVEN}\s)?)?
+    (?:(?:three|two|first|second|third)\s)?
+    (?:(?:passage|source)s?(?:\s{_NUMBERS}(?:,?\s(?:and\s)?passage\s\d)*)?
+      |(?:text|context|article|information)s?)
     (?:\s{_GIVEN})?\b)"""
 _SAYS = r"""(?:(?:also|further|both|clearly)\s)?
     (?:states?|says?|mentions?|suggests?|indicates?|explains?|notes?|describes?|adds?|provides?|highlights?)"""
-_CITES = r"(?:based\s(?:solely\s)?on|according\sto|as\sper|(?:as\s)?(?:stated|mentioned|described|noted|outlined)\sin)"
+_CITES = r"""(?:based\s(?:solely\s)?on|according\sto|as\sper
+    |(?:as\s)?(?:stated|mentioned|described|noted|outlined)\sin)"""
 
 _CITATION = regex.compile(
-    rf"""(?ix) \s?\[\^?{_NUMBERS}\](?!\() | \s?[(\[](?:(?:see|from|in|refer\sto|source:|{_CITES})\s)?{_SOURCES}[)\]]
-    | (?:,\s?)?\b{_CITES}\s{_SOURCES}(?=\s?[,.:;)]|$) | \s(?:in|from)\s(?:the\s)?(?:{_GIVEN}\s)?passages?(?:\s{_NUMBERS}|\s{_GIVEN})?\b"""
+    rf"""(?ix) \s?\[\^?{_NUMBERS}\](?!\()
+    | \s?[(\[](?:(?:see|from|in|refer\sto|source:|{_CITES})\s)?{_SOURCES}[)\]]
+    | (?:,\s?)?\b{_CITES}\s{_SOURCES}(?=\s?[,.:;)]|$)
+    | \s(?:in|from)\s(?:the\s)?(?:{_GIVEN}\s)?passages?(?:\s{_NUMBERS}|\s{_GIVEN})?\b"""
 )
 _OPENER = regex.compile(
     rf"""(?ix) [\s,:*_]*+ (?:
-      (?:sure(?:\sthing)?|certainly|okay|ok|well|oh|hi|hello|great\squestion|good\squestion|however|therefore|thus
-        |additionally|also|furthermore|moreover|overall|finally|lastly|first|next|then|so|alternatively|note
+      (?:sure(?:\sthing)?|certainly|okay|ok|well|oh|hi|hello|great\squestion|good\squestion|however
+        |therefore|thus|additionally|also|furthermore|moreover|overall|finally|lastly|first|next|then|so
+        |alternatively|note
         |in\s(?:summary|conclusion|short|addition|general)|to\ssummari[sz]e|for\s(?:example|instance)
-        |on\sthe\sother\shand|unfortunately|answer|(?:step|option|method|question)\s\d{{1,2}}|(?:from\s|in\s)?{_SOURCES})\s?[,:!.](?!\d)
+        |on\sthe\sother\shand|unfortunately|answer|(?:step|option|method|question)\s\d{{1,2}}
+        |(?:from\s|in\s)?{_SOURCES})\s?[,:!.](?!\d)
     | {_CITES}\s{_SOURCES} | {_SOURCES}\s{_SAYS}(?:\sthat)?\b
     | (?:please\s)?(?:note|keep\sin\smind)\sthat\b | (?:did\syou\sknow(?:\sthat)?|i\sknow\sthat)\b
     | it(?:\sis|['’]s)\s(?:also\s)?(?:important\sto\snote|worth\snoting|(?:stated|mentioned))\sthat\b
@@ -30,17 +37,22 @@ _OPENER = regex.compile(
     ) [\s,:]*+"""
 )
 _COURTESY = regex.compile(
-    r"""(?ix) (?: (?: (?:i\s)?hope\s(?:this|that)(?:\sinformation)?\shelps | thanks?(?:\syou)?(?:\sfor\sasking)?
-      | (?:(?:i(?:['’]m|\sam|['’]d\sbe)\s)?(?:happy|glad)\sto|i\scan)\shelp(?:\syou)?(?:\swith\sthat)? | sure | enjoy | good\sluck
+    r"""(?ix) (?: (?: (?:i\s)?hope\s(?:this|that)(?:\sinformation)?\shelps
+      | thanks?(?:\syou)?(?:\sfor\sasking)?
+      | (?:(?:i(?:['’]m|\sam|['’]d\sbe)\s)?(?:happy|glad)\sto|i\scan)\shelp(?:\syou)?(?:\swith\sthat)?
+      | sure | enjoy | good\sluck
       | (?:please\s)?let\s(?:me|us)\sknow\sif\syou\s(?:have|need)(?:\s(?:any|anything|else|more|other|further
           |additional|questions|help|assistance|information|or|need))+
-      | is\sthere\sanything\selse(?:\si\scan\shelp(?:\syou)?\swith)? | that\s?(?:['’]s|is)\s(?:it|cool|interesting)
+      | is\sthere\sanything\selse(?:\si\scan\shelp(?:\syou)?\swith)?
+      | that\s?(?:['’]s|is)\s(?:it|cool|interesting)
     )? [\s.,:!?*_]*+ ){1,3}"""
 )
 _POINTER = regex.compile(
-    r"""(?ix) ^(?:here(?:['’]s|\sis|\sare)(?:\swhat\s(?:we|i)\s(?:found|can\s(?:infer|conclude)))?|the\sfollowing\sare|these\sare|below\s(?:is|are))\b
+    r"""(?ix) ^(?:here(?:['’]s|\sis|\sare)(?:\swhat\s(?:we|i)\s(?:found|can\s(?:infer|conclude)))?
+        |the\sfollowing\sare|these\sare|below\s(?:is|are))\b
       (?:\s(?:the|some|a\sfew|an?|my)\b)?(?:\s(?:brief|short))?(?:\s(?:steps|ways|tips|guide)\b)?
-    | (?:you\s(?:can|should|will\sneed\sto|need\sto)\s)?\b(?:follow|use|take|try|do)\s(?:these|the\sfollowing|the)
+    | (?:you\s(?:can|should|will\sneed\sto|need\sto)\s)?\b(?:follow|use|take|try|do)
+      \s(?:these|the\sfollowing|the)
       (?:\s(?:general|simple))?(?:\s(?:steps|instructions|methods|tips))?(?:\sbelow)?(?=\W*$)
     | \b(?:(?:is|are)\sas\sfollows|(?:are|includes?)(?:\sthe\sfollowing)?|is)(?=\W*$)"""
 )
@@ -55,8 +67,10 @@ _SILENCE = regex.compile(
     )\b (?:\s(?:any|specific|enough|sufficient|further|information|details|instructions|regarding))*+"""
 )
 _YES_OR_NO = regex.compile(
-    r"""(?ix) (?: (?P<yes>yes|yeah?|yep|of\scourse|absolutely(?!\s\w))\b | (?:no|nope)(?=\s?(?:[,.!:;—–]|-\s|$)|\sbut\b) )
-    (?:,?\s(?:it|they|you|we|he|she|that)\s(?:is|are|can|do|does|did|will)(?:\s?not|n?['’]t)?(?=\s?(?:[,.!]|$)))?
+    r"""(?ix) (?: (?P<yes>yes|yeah?|yep|of\scourse|absolutely(?!\s\w))\b
+      | (?:no|nope)(?=\s?(?:[,.!:;—–]|-\s|$)|\sbut\b) )
+    (?:,?\s(?:it|they|you|we|he|she|that)\s(?:is|are|can|do|does|did|will)
+      (?:\s?not|n?['’]t)?(?=\s?(?:[,.!]|$)))?
     [\s,.!:;—–]*+"""
 )
 
@@ -70,13 +84,13 @@ def without_framing(sentence: str) -> str:
 
 
 def topic_of_lead_in(lead_in: str) -> str | None:
-    """ "To reset it," for "To reset it, follow these steps:". None when the lead-in says more than its topic."""
+    """What "here is" or "follow these steps" points at. None when the lead-in has no such words."""
     topic, pointers = _POINTER.subn("", lead_in)
     return topic if pointers else None
 
 
 def topic_of_silence(sentence: str) -> str | None:
-    """ "fees" for "The sources do not mention fees"."""
+    """The "fees" of "The sources do not mention fees"."""
     silence = _SILENCE.match(sentence)
     rest = sentence[silence.end() :] if silence else None
     return None if rest is None or regex.search(r"[,;:—]|\b(?:but|and|because|so|though)\b", rest) else rest

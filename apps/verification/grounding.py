@@ -9,7 +9,7 @@ from apps.verification.tokens import Kind, Token, keys_of
 
 # How much better another value must fit the claim's wording for the claim to be certainly wrong.
 CERTAIN_LEAD = 0.3
-MAX_OCCURRENCES = 60
+MAX_OCCURRENCES = 40
 _SAME_WORD_BEFORE = 0.3
 _IN_HEADING = 0.9
 _IN_PREVIOUS_SENTENCE = 0.15

@@ -1,31 +1,32 @@
 """Sends each part of one answer down the cheapest path that can settle it."""
 
+import time
 from collections.abc import Sequence
 from functools import cached_property
 
-from apps.common.errors import TooLarge
 from apps.common.markup import plain
 from apps.verification import exact
 from apps.verification.claims import Statement, split_claims
 from apps.verification.evidence import Library, Span, spans_of
 from apps.verification.findings import Examiner, Finding
+from apps.verification.limits import MAX_QUOTES, MAX_SECONDS, MAX_SOURCE_SENTENCES, check_limit
 from apps.verification.report import Evidence
 from apps.verification.segments import Segment, segments
 from apps.verification.values import Quote, Sentence, Source
 
-MAX_QUOTES = 50
-
 
 class Inquiry:
     def __init__(self, sources: Sequence[Source], *, question: str, answer: str) -> None:
+        self.started = time.monotonic()
         self.sources = sources
         self.question = question
         self.answer = answer
         self.segments = [segments(source.text) for source in sources]
+        check_limit(sum(map(len, self.segments)), MAX_SOURCE_SENTENCES, "source sentences")
 
     def examine_sentence(self, sentence: Sentence) -> list[Finding]:
-        if len(sentence.quotes) > MAX_QUOTES:
-            raise TooLarge(f"A sentence may have at most {MAX_QUOTES} quotes.")
+        self._check_time()
+        check_limit(len(sentence.quotes), MAX_QUOTES, "quotes for a sentence")
         if not sentence.text.strip() or not sentence.quotes:
             return [Finding(sentence.text, fault="Every sentence needs words and a quote.")]
         quotes = tuple(filter(None, map(self._locate, sentence.quotes)))
@@ -37,15 +38,24 @@ class Inquiry:
         quoted = [
             span for span in self._examiner.library.spans if any(_overlap(span, quote) for quote in quotes)
         ]
-        findings = [self._examiner.examine(statement, quoted) for statement in split_claims(sentence.text)]
-        return findings or [Finding(sentence.text, is_topic=True)]
+        findings = [self._examine(statement, quoted) for statement in split_claims(sentence.text)]
+        return findings or [
+            Finding(sentence.text, fault="The sentence states nothing that a quote could support.")
+        ]
 
     def examine_statement(self, statement: Statement) -> Finding:
         for source, segment in self._by_wording.get(exact.wording(statement.text), ()):
             if statement.says_yes is None and _keeps_lead(statement, segment):
                 evidence = Evidence(source, segment.start, segment.end, segment.text)
                 return Finding(statement.text, (evidence,), is_topic=statement.is_topic)
-        return self._examiner.examine(statement)
+        return self._examine(statement)
+
+    def _examine(self, statement: Statement, quoted: Sequence[Span] | None = None) -> Finding:
+        self._check_time()
+        return self._examiner.examine(statement, quoted)
+
+    def _check_time(self) -> None:
+        check_limit(time.monotonic() - self.started, MAX_SECONDS, "seconds; send less at a time")
 
     def _locate(self, quote: Quote) -> Evidence | None:
         if not 0 <= quote.source < len(self.sources):
@@ -80,7 +90,7 @@ def _overlap(span: Span, quote: Evidence) -> bool:
 
 
 def _keeps_lead(statement: Statement, segment: Segment) -> bool:
-    """An item copied from one list says something else under another list's lead-in."""
+    """A copied item or row says something else under another lead-in or header."""
     return not statement.lead or (
         segment.lead is not None and exact.same_wording(statement.lead, plain(segment.lead.text))
     )

@@ -35,15 +35,17 @@ class Segment:
 _LINE = regex.compile(r"[^\r\n]*+(?:\r\n?|\n|$)")
 _OPENING = regex.compile(
     r"[\s\ufeff]*+(?:>++\s)*+\s*+"
-    r"(?:(?P<heading>#{1,6}\s++)|(?P<item>(?:[-*+•◦▪‣●■–]|\(?(?:\d{1,3}|[a-z])\)|\d{1,3}\.)\s++(?:\[[ xX]\] )?|•))?"
+    r"(?:(?P<heading>#{1,6}\s++)"
+    r"|(?P<item>(?:[-*+•◦▪‣●■–]|\(?(?:\d{1,3}|[a-z])\)|\d{1,3}\.)\s++(?:\[[ xX]\] )?|•))?"
 )
 _RULE = regex.compile(r"[-=*_|:\s]++|(?:```|~~~)[\w+-]{0,12}")
 _UNFINISHED = regex.compile(
-    r"(?i)(?:,|n['’]t|\b(?:an?|the|and|or|but|of|to|for|with|within|without|by|from|at|in|on|than|is|are|your"
-    r"|our|not|no|never|cannot|if|unless|only|except|when|until))$"
+    r"(?:,|n['’]t|\b(?:an?|the|and|or|but|of|to|for|with|within|without|by|from|at|in|on|than|is|are|your"
+    r"|our|not|NOT|no|never|cannot|if|unless|only|except|when|until))$"
 )
 # A line of about this length that ends in mid-sentence was wrapped by an editor.
-_WRAPPED_WIDTHS = range(50, 161)
+_WRAPPED_WIDTHS = range(60, 125)
+_RAGGEDNESS = 12
 _FIELD = regex.compile(r"[\w* -]{1,28}:")
 
 
@@ -106,4 +108,5 @@ def _role(opening: regex.Match[str] | None, words: str) -> Role:
 def _is_wrapped(above: str, line: str) -> bool:
     if line[0].islower() or _UNFINISHED.search(above[-12:]):
         return True
-    return len(above) in _WRAPPED_WIDTHS and not above.endswith(":") and not _FIELD.match(line)
+    is_full = len(above) in _WRAPPED_WIDTHS and len(line) <= len(above) + _RAGGEDNESS
+    return is_full and not above.endswith(":") and not _FIELD.match(line)

@@ -51,12 +51,14 @@ _TOKEN = regex.compile(
     | (?P<idiom> (?i: \bnot\s(?:only|just)\b | \bor\snot\b | \bnot?\s(?:more|less|later|longer|fewer)\sthan\b
                     | \bno\s(?:matter|doubt)\b | \bnot\slimited\sto\b | \bno\.(?=\s?\d)
                     | \bpassages?(?:\s\d\b(?:(?:,|,?\sand)\s\d\b)*)? ) )
-    | (?P<negation> (?i: \b(?:not|no\sone|no(?!\s?,)|never|cannot|none|neither|nor|nobody|nothing|without|unable)\b
-                       | \b(?:rather\sthan|instead\sof|avoid(?:s|ing)?)\b
+    | (?P<negation> (?i: \b(?:not|no\sone|no(?!\s?,)|never|cannot|none|neither|nor|nobody|nothing)\b
+                       | \b(?:without|unable|rather\sthan|instead\sof|avoid(?:s|ing)?)\b
                        | \b\p{{L}}{{1,6}}\s?n['’]t\b | \b(?:do|does|did|ca|is|are|was)nt\b ) )
-    | (?P<prefix> (?i: \bnon-?(?=\p{{L}}{{5}}) | \b(?:un|in)(?=availab|likely|eligib|valid\b|support|limited|used|opened) ) )
+    | (?P<prefix> (?i: \bnon-?(?=\p{{L}}{{5}})
+                     | \b(?:un|in)(?=availab|likely|eligib|valid\b|support|limited|used|opened) ) )
     | (?P<number> {NUMBER} )
-    | (?P<turn> [;!?]|\.(?=\s|\p{{Lu}}\p{{Ll}})|\s[-–—]\s|—|\b(?:but|while|whereas|although|though|because|however)\b )
+    | (?P<turn> [;!?]|\.(?=\s|\p{{Lu}}\p{{Ll}})|\s[-–—]\s|—
+              | \b(?:but|while|whereas|although|though|because|however)\b )
     | (?P<pause> [,()] | \b(?:and|which|so)\b | (?=\b(?:if|unless|when)\b) )
     | (?P<word> [\p{{L}}\p{{M}}]++(?:['’]\p{{L}}++)? )
     """,

@@ -6,19 +6,16 @@ from dataclasses import dataclass
 from typing import NoReturn, final
 
 from apps.common.errors import TooLarge
+from apps.verification import limits
 from apps.verification.claims import split_claims
 from apps.verification.findings import Finding
 from apps.verification.inquiry import Inquiry
+from apps.verification.limits import check_limit
 from apps.verification.report import Claim, Evidence, Report
 from apps.verification.scorer import Scorer, default_scorer
 from apps.verification.values import Draft, Source
 
 __all__ = ["Claim", "Evidence", "Rejected", "Report", "Verified", "verify_answer", "verify_draft"]
-
-MAX_ANSWER_CHARACTERS = 16_000
-MAX_CLAIMS = 100
-MAX_SOURCES = 1_000
-MAX_SOURCE_CHARACTERS = 200_000
 
 
 @dataclass(frozen=True)
@@ -66,7 +63,7 @@ def verify_draft(draft: Draft, sources: Sequence[Source], *, question: str = "")
     text = "\n".join(sentence.text for sentence in draft.sentences)
     try:
         _check_size(text, sources)
-        _check_claims(max(len(draft.sentences), len(split_claims(text))))
+        check_limit(max(len(draft.sentences), len(split_claims(text))), limits.MAX_CLAIMS, "claims")
         inquiry = Inquiry(sources, question=question, answer=text)
         findings = [inquiry.examine_sentence(sentence) for sentence in draft.sentences]
     except TooLarge as error:
@@ -92,7 +89,7 @@ def verify_answer(answer: str, sources: Sequence[Source], *, question: str = "")
 def examine_answer(answer: str, sources: Sequence[Source], *, question: str = "") -> list[Finding]:
     _check_size(answer, sources)
     statements = split_claims(answer)
-    _check_claims(len(statements))
+    check_limit(len(statements), limits.MAX_CLAIMS, "claims")
     inquiry = Inquiry(sources, question=question, answer=answer)
     return [inquiry.examine_statement(statement) for statement in statements]
 
@@ -113,14 +110,8 @@ def _all_evidence(findings: Sequence[Finding]) -> tuple[Evidence, ...]:
 
 
 def _check_size(answer: str, sources: Sequence[Source]) -> None:
-    if len(answer) > MAX_ANSWER_CHARACTERS:
-        raise TooLarge(f"An answer may have at most {MAX_ANSWER_CHARACTERS:,} characters.")
-    if len(sources) > MAX_SOURCES:
-        raise TooLarge(f"An answer may have at most {MAX_SOURCES:,} sources.")
-    if sum(len(source.text) for source in sources) > MAX_SOURCE_CHARACTERS:
-        raise TooLarge(f"The sources may have at most {MAX_SOURCE_CHARACTERS:,} characters in all.")
-
-
-def _check_claims(count: int) -> None:
-    if count > MAX_CLAIMS:
-        raise TooLarge(f"An answer may have at most {MAX_CLAIMS} claims.")
+    check_limit(len(answer), limits.MAX_ANSWER_CHARACTERS, "characters in an answer")
+    check_limit(len(sources), limits.MAX_SOURCES, "sources")
+    check_limit(
+        sum(len(source.text) for source in sources), limits.MAX_SOURCE_CHARACTERS, "characters of sources"
+    )

@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from apps.common.errors import TooLarge
-from apps.verification import verifier
+from apps.verification import inquiry, limits
 from apps.verification.values import Source
 from apps.verification.verifier import verify_answer
 
@@ -111,6 +111,8 @@ def test_a_changed_value_or_negation_fails_for_certain(answer):
         "Refunds take 30 days.",
         "Small parcels cost $14 and large parcels cost $6.",
         "Error E-4021 means that the card has expired.",
+        "| Plan | Discount | Guests |\n|---|---|---|\n| Team | $40 per month | 15 |",
+        "| Plan | Lifetime warranty |\n|---|---|\n| Team | |",
         "Return labels are free.",
         "Repairs are free.",
         "We accept:\n- Cheques",
@@ -202,16 +204,23 @@ def test_other_languages_pass_only_as_whole_sentences(source, whole, changed):
 @pytest.mark.parametrize(
     ("answer", "sources", "limit"),
     [
-        ("x" * (verifier.MAX_ANSWER_CHARACTERS + 1), [], "16,000"),
-        ("Tents are green. " * (verifier.MAX_CLAIMS + 1), [], "100 claims"),
-        ("Hello.", [Source("")] * (verifier.MAX_SOURCES + 1), "1,000 sources"),
-        ("Hello.", [Source("x" * (verifier.MAX_SOURCE_CHARACTERS + 1))], "200,000"),
+        ("x" * (limits.MAX_ANSWER_CHARACTERS + 1), [], "16,000"),
+        ("Tents are green. " * (limits.MAX_CLAIMS + 1), [], "100 claims"),
+        ("Hello.", [Source("")] * (limits.MAX_SOURCES + 1), "1,000 sources"),
+        ("Hello.", [Source("x" * (limits.MAX_SOURCE_CHARACTERS + 1))], "200,000"),
+        ("Hello.", [Source("- Tent\n" * (limits.MAX_SOURCE_SENTENCES + 1))], "5,000 source sentences"),
     ],
-    ids=["answer", "claims", "sources", "characters"],
+    ids=["answer", "claims", "sources", "characters", "sentences"],
 )
 def test_a_limit_is_named(answer, sources, limit):
     with pytest.raises(TooLarge, match=limit):
         verify_answer(answer, sources)
+
+
+def test_work_stops_when_its_time_is_up(monkeypatch):
+    monkeypatch.setattr(inquiry, "MAX_SECONDS", -1)
+    with pytest.raises(TooLarge, match="seconds"):
+        verify_answer("A refund takes five business days.", SOURCES)
 
 
 PIECES = [

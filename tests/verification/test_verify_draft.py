@@ -115,6 +115,12 @@ def test_a_quote_from_no_source_is_rejected(source):
     assert verify_draft(draft, SOURCES).report.claims[0].reason == "A quote does not occur in its source."
 
 
+def test_a_bare_yes_cannot_ride_on_the_next_sentence():
+    quotes = (Quote(0, "Pack the tent."),)
+    draft = Draft((Sentence("Yes.", quotes), Sentence("Pack the tent.", quotes)))
+    assert isinstance(verify_draft(draft, SOURCES, question="Is it free?"), Rejected)
+
+
 def test_context_cannot_be_quoted():
     assert isinstance(
         verify("Tents", "Tents", sources=[Source("They are green.", context="Tents")]), Rejected

@@ -31,15 +31,15 @@ def download(model: str, files: Sequence[str], folder: Path, report: Callable[[s
 
 
 def _progress(model: str, report: Callable[[str], None]) -> type[Any]:
-    class Progress(tqdm):  # type: ignore[misc]
+    class Progress(tqdm):  # type: ignore[type-arg]
         def __init__(self, **options: Any) -> None:
             super().__init__(
                 total=options.get("total"), initial=options.get("initial", 0), file=io.StringIO()
             )
 
-        def update(self, n: float = 1) -> None:
+        def update(self, n: float | None = 1) -> None:
             before = self.n // REPORT_EVERY
-            self.n += n
+            self.n += n or 0
             if self.total and self.n // REPORT_EVERY > before:
                 report(f"Downloading {model}: {self.n / MEGABYTE:.0f} of {self.total / MEGABYTE:.0f} MB")
 

@@ -119,7 +119,8 @@ class Deberta(Bert):
         size = np.maximum(np.abs(distance), near)
         far = np.ceil(np.log(size / near) / np.log(farthest / near) * (near - 1)) + near
         bucket = np.where(size > near, far * np.sign(distance), distance).astype(np.int64)
-        return np.clip(bucket + rows, 0, 2 * rows - 1)
+        table_rows: Array = np.clip(bucket + rows, 0, 2 * rows - 1)
+        return table_rows
 
     def distance_scores(self, tokens: str, distances: Array, *, sign: int) -> str:
         """[1, head, i, j]: token i times the embedding of the distance sign * (i - j)."""
