@@ -6,7 +6,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 _VALUES = {
-    "number": re.compile(r"(?<![\w.,/:-])(?<!assage )(?<!tep )\d+(?:[.,]\d+)*(?![\w/:]|[.,]\d)"),
+    "number": re.compile(
+        r"(?<![\w.,/:-])(?<!assage )(?<!assages )(?<!assages \d and )(?<!tep )"
+        r"\d+(?:[.,]\d+)*(?![\w/:]|[.,]\d)"
+    ),
     "date": re.compile(
         r"\b(?:January|February|March|April|June|July|August|(?:Sept|Nov|Dec)ember|October)\b"
     ),

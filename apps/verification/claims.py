@@ -8,7 +8,7 @@ from apps.common.words import count_words
 from apps.verification import framing
 from apps.verification.rendering import render_row
 from apps.verification.segments import Role, Segment, segments
-from apps.verification.tokens import Token, tokenize
+from apps.verification.tokens import Kind, Token, keys_of, tokenize
 
 # A list item up to this long is read as the end of its lead-in's sentence.
 MAX_FRAGMENT_WORDS = 8
@@ -34,7 +34,12 @@ class Statement:
 
     @cached_property
     def tokens(self) -> list[Token]:
-        return tokenize(self.body)
+        # Removing framing can bring a name to the front, where its capital no longer shows it to be one.
+        names = keys_of(token for token in tokenize(self.text) if token.kind is Kind.NAME)
+        return [
+            replace(token, kind=Kind.NAME) if token.place == 0 and token.key in names else token
+            for token in tokenize(self.body)
+        ]
 
 
 def split_claims(answer: str) -> list[Statement]:

@@ -1,11 +1,12 @@
 """The certain check on exact values: each stands in the evidence, and is said there of the same thing."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
 from apps.verification.evidence import Library, Match, Span
-from apps.verification.tokens import Kind, Token, keys_of
+from apps.verification.tokens import Kind, Token
 
 # How much better another value must fit the claim's wording for the claim to be certainly wrong.
 CERTAIN_LEAD = 0.3
@@ -14,7 +15,8 @@ _SAME_WORD_BEFORE = 0.3
 _IN_HEADING = 0.9
 _IN_PREVIOUS_SENTENCE = 0.15
 _OTHER_CLAUSE = 0.5
-_LISTED_KINDS = (Kind.NAME, Kind.MONTH, Kind.WEEKDAY, Kind.CODE)
+_PROPER_KINDS = (Kind.NAME, Kind.MONTH, Kind.WEEKDAY)
+_LISTED_KINDS = (*_PROPER_KINDS, Kind.CODE)
 
 
 @dataclass(frozen=True)
@@ -61,7 +63,7 @@ def ground_values(claim: Sequence[Token], match: Match, library: Library) -> lis
 def _ground(value: Token, claim: Sequence[Token], match: Match, library: Library) -> Grounding:
     wording = _Wording(value, claim, library)
     own = wording.best(_occurrences(value, match.citable))
-    rival = wording.best(_rivals(value, own, keys_of(claim), match, library))
+    rival = wording.best(_rivals(value, own, claim, match, library))
     is_absent = own is None and not _is_named_elsewhere(value, library)
     return Grounding(value, own, rival, _absence(value, match) if is_absent else "")
 
@@ -94,15 +96,18 @@ def _absence(value: Token, match: Match) -> str:
 
 
 def _rivals(
-    value: Token, own: Place | None, claimed: frozenset[str], match: Match, library: Library
+    value: Token, own: Place | None, claim: Sequence[Token], match: Match, library: Library
 ) -> Iterator[tuple[Span, Token]]:
+    claimed = Counter(token.key for token in claim)
+    kinds = _PROPER_KINDS if value.kind in _PROPER_KINDS else (value.kind,)
     for span in match.candidates:
         for token in map(library.recognise, span.tokens):
-            if token.kind is not value.kind or _is_same(value, token):
+            if token.kind not in kinds or _is_same(value, token):
                 continue
-            if value.kind in _LISTED_KINDS and (token.key in claimed or _is_listed_with(own, span, token)):
-                continue
-            if value.measure.is_comparable(token.measure):
+            is_fellow = token.key in claimed or (
+                claimed[value.key] == 1 and _is_listed_with(own, span, token)
+            )
+            if not (value.kind in _LISTED_KINDS and is_fellow) and value.measure.is_comparable(token.measure):
                 yield span, token
 
 

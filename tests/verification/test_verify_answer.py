@@ -84,6 +84,7 @@ def test_a_fair_answer_passes(answer):
         "We accept cheques.",
         "We ship to France, Italy and Portugal.",
         "Orders to Norway are sent from Spain.",
+        "The passages state that Iceland orders are sent from Oslo.",
         "The sale runs from April 3 to April 9.",
         "The shop is closed on Mondays.",
         "Error E-4023 means that the card was declined.",
