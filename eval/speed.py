@@ -63,9 +63,8 @@ def main(data: Path, tenant: str) -> None:
             turn = checkout.run("ask", "--tenant", "demo", "How long do I have to return a bike?")
             print(f"Clone to first answer: {time.perf_counter() - started:.0f} s ({turn['result']})")
         starts = [_time_start(checkout) for _ in range(WARM_STARTS)]
-        print(
-            f"Warm start: median {statistics.median(starts):.1f} s, slowest {max(starts):.1f} s, n={len(starts)}"
-        )
+        median = statistics.median(starts)
+        print(f"Warm start: median {median:.1f} s, slowest {max(starts):.1f} s, n={len(starts)}")
         with checkout.up() as address:
             headers = {"Authorization": f"Bearer {checkout.run('tenant', 'create', tenant)['api_key']}"}
             with httpx.Client(base_url=address, headers=headers, timeout=120) as api:

@@ -8,10 +8,14 @@ from django.http import HttpRequest, HttpResponse
 from ninja import NinjaAPI, Swagger
 from ninja.errors import HttpError, ValidationError
 
+from apps.budgets import api as budgets
 from apps.common.errors import InvalidInput, TenetError
 from apps.common.rest.parsing import CheckingParser
 from apps.common.rest.problems import CONTENT_TYPE, Problem, problem, problem_for
 from apps.conversations import api as conversations
+from apps.policies import api as policies
+from apps.prompts import api as prompts
+from apps.secrets import api as secrets
 from apps.sources import api as sources
 from apps.surfaces import api as surfaces
 from apps.tenants.api import platform, tenant
@@ -47,8 +51,13 @@ api.add_router("", conversations.router)
 api.add_router("", sources.router)
 api.add_router("", verification.router)
 api.add_router("", surfaces.router)
+api.add_router("", prompts.router)
+api.add_router("", budgets.router)
+api.add_router("", policies.router)
+api.add_router("", secrets.router)
 api.add_router("", tenant.router)
-api.add_router("/platform", platform.router)
+for router in (platform.router, prompts.platform_router, budgets.platform_router, secrets.platform_router):
+    api.add_router("/platform", router)
 
 
 @api.exception_handler(TenetError)

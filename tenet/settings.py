@@ -40,6 +40,8 @@ SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _public.scheme == "https"
 SESSION_COOKIE_NAME = f"tenet_{hashlib.sha256(TENET_PUBLIC_URL.encode()).hexdigest()[:8]}"
 SESSION_ENGINE = "apps.tenants.sessions"
 
+# Inside a tenant these tables hold the tenant's rows, and outside any they hold the platform's.
+_IN_BOTH = ["apps.secrets", "apps.prompts", "apps.inference"]
 SHARED_APPS = [
     "apps.console",
     "unfold",
@@ -53,9 +55,18 @@ SHARED_APPS = [
     "ninja",
     "apps.tenants",
     "apps.jobs",
+    *_IN_BOTH,
 ]
-TENANT_APPS = ["apps.verification", "apps.sources", "apps.conversations", "apps.surfaces"]
-INSTALLED_APPS = SHARED_APPS + TENANT_APPS
+TENANT_APPS = [
+    *_IN_BOTH,
+    "apps.budgets",
+    "apps.policies",
+    "apps.verification",
+    "apps.sources",
+    "apps.conversations",
+    "apps.surfaces",
+]
+INSTALLED_APPS = list(dict.fromkeys(SHARED_APPS + TENANT_APPS))
 TENANT_MODEL = "tenants.Tenant"
 
 DATABASES = {"default": dj_database_url.parse(database_url(), engine="apps.common.database")}

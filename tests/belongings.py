@@ -1,5 +1,8 @@
 """One of everything that a tenant can own, for the tests that go over every route and page."""
 
+from importlib import import_module
+from pathlib import Path
+
 from django.utils import timezone
 
 from apps.conversations.handoffs import reply_as_staff
@@ -7,11 +10,18 @@ from apps.conversations.inbound import CustomerDetails, post_message, start_conv
 from apps.jobs.models import Job
 from apps.surfaces.models import Surface
 from apps.tenants.access import SYSTEM
+from apps.tenants.events import raise_event
 from apps.tenants.keys import issue_key
 from apps.tenants.models import Role
 
 SECRET_WORD = "zanzibarite"
 HOSTILE = f"<script>{SECRET_WORD}</script>"
+
+
+def _of_other_apps():
+    """An app's `tests/APP/belongings.py` has a `furnish(world)` of its own, which runs inside the tenant."""
+    found = sorted(Path(__file__).parent.glob("*/belongings.py"))
+    return [import_module(f"tests.{path.parent.name}.belongings") for path in found]
 
 
 def furnish(world):
@@ -38,4 +48,6 @@ def furnish(world):
             "surface_id": Surface.objects.get(),
             "job_id": job,
         }
-    return {name: str(row.pk) for name, row in owned.items()}
+        raise_event("test.happened", HOSTILE)
+        named = {name: value for module in _of_other_apps() for name, value in module.furnish(world).items()}
+    return {name: str(row.pk) for name, row in owned.items()} | named

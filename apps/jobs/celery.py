@@ -21,6 +21,11 @@ app.conf.update(
     worker_enable_remote_control=False,
     worker_hijack_root_logger=False,
     beat_schedule={
-        "sweep": {"task": "jobs.sweep", "schedule": SWEEP_SECONDS, "options": {"expires": 10 * SWEEP_SECONDS}}
+        "schedule": {"task": "jobs.schedule", "schedule": 600, "options": {"expires": 600}},
+        "sweep": {
+            "task": "jobs.sweep",
+            "schedule": SWEEP_SECONDS,
+            "options": {"expires": 10 * SWEEP_SECONDS},
+        },
     },
 )

@@ -3,9 +3,11 @@
 import logging
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from datetime import timedelta
 from functools import partial
 
 from django.db import connection, transaction
+from django.db.models.functions import Now
 from kombu.exceptions import OperationalError
 from redis import RedisError
 
@@ -37,8 +39,10 @@ class JobKind:
     def __post_init__(self) -> None:
         KINDS[self.name] = self
 
-    def enqueue(self, payload: Mapping[str, object], *, ordering_key: str = "") -> Job:
-        """Jobs that share an ordering key run one at a time, oldest first."""
+    def enqueue(
+        self, payload: Mapping[str, object], *, ordering_key: str = "", delay: timedelta | None = None
+    ) -> Job:
+        """Jobs that share an ordering key run one at a time, oldest first. The sweep wakes a delayed one."""
         if not connection.in_atomic_block:
             raise RuntimeError("Enqueue a job in the transaction of the change that calls for it.")
         job = Job.objects.create(
@@ -47,8 +51,10 @@ class JobKind:
             queue=self.queue,
             payload=dict(payload),
             ordering_key=ordering_key and tenant_key(self.queue, ordering_key),
+            due_at=Now() + delay if delay else Now(),
         )
-        transaction.on_commit(partial(wake, self.queue))
+        if not delay:
+            transaction.on_commit(partial(wake, self.queue))
         return job
 
 

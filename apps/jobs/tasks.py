@@ -9,6 +9,7 @@ from apps.common.tenancy import outside_tenants
 from apps.jobs import runner
 from apps.jobs.calls import answer_call
 from apps.jobs.celery import app
+from apps.jobs.daily import schedule_daily_jobs
 from apps.jobs.outbox import wake
 
 
@@ -34,6 +35,12 @@ def work(queue: str) -> None:
 def sweep() -> None:
     with _clean_thread():
         runner.sweep()
+
+
+@app.task(name="jobs.schedule")
+def schedule() -> None:
+    with _clean_thread():
+        schedule_daily_jobs()
 
 
 @app.task(name="jobs.call")

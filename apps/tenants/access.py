@@ -17,6 +17,7 @@ class Permission(StrEnum):
     CHANGE_KNOWLEDGE = "knowledge.change"
     VERIFY = "answers.verify"
     ASK = "conversations.ask"
+    USE_MODELS = "models.use"
     READ_CONVERSATIONS = "conversations.read"
     WORK_HANDOFFS = "handoffs.work"
     MANAGE_JOBS = "jobs.manage"
@@ -25,7 +26,7 @@ class Permission(StrEnum):
 
 
 _VIEWER = frozenset({Permission.READ_KNOWLEDGE, Permission.VERIFY, Permission.READ_CONVERSATIONS})
-_AGENT = _VIEWER | {Permission.ASK, Permission.WORK_HANDOFFS, Permission.MANAGE_JOBS}
+_AGENT = _VIEWER | {Permission.ASK, Permission.USE_MODELS, Permission.WORK_HANDOFFS, Permission.MANAGE_JOBS}
 _ADMIN = _AGENT | {Permission.CHANGE_KNOWLEDGE, Permission.MANAGE_TENANT}
 ROLE_PERMISSIONS: dict[str, frozenset[Permission]] = {
     Role.VIEWER: _VIEWER,

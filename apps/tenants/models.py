@@ -122,3 +122,21 @@ class AuditEvent(models.Model):
 
     def __str__(self) -> str:
         return f"{self.action}: {self.target}"
+
+
+class Event(models.Model):
+    """Something that other software may want to react to. An event with no tenant is the platform's."""
+
+    tenant = models.ForeignKey(Tenant, models.CASCADE, null=True, related_name="+", db_index=False)
+    name = models.CharField(_("event"), max_length=100)
+    summary = models.TextField(_("summary"))
+    data = models.JSONField(_("data"), default=dict)
+    created_at = models.DateTimeField(_("when"), auto_now_add=True)
+
+    class Meta:
+        ordering = ["-id"]
+        verbose_name = _("event")
+        indexes = [models.Index(fields=["tenant", "-id"], name="event_by_tenant")]
+
+    def __str__(self) -> str:
+        return self.summary

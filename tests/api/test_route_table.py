@@ -63,7 +63,7 @@ def test_every_route_refuses_whoever_lacks_its_permission(acme):
 def test_a_neighbour_finds_nothing(worker, acme, neighbour, method, path, permission):
     ids = furnish(acme)
     response = neighbour.api.call(method, path.format(**ids), BODY)
-    if "{" in path:
+    if "{" in path and method != "PUT":  # PUT makes the neighbour's own, of that name.
         assert response.status_code == 404
         assert acme.api.call(method, path.format(**ids), BODY).status_code != 404
     else:

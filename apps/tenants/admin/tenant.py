@@ -9,14 +9,14 @@ from django.utils.translation import gettext_lazy as _
 
 from apps.common.tenancy import current_tenant
 from apps.jobs.models import Job
-from apps.tenants import audit, dead_letters, keys, users
+from apps.tenants import audit, dead_letters, events, keys, users
 from apps.tenants.access import Actor, Permission
 from apps.tenants.console.forms import ConsoleForm, held_scopes
 from apps.tenants.console.operations import Shown, operation
 from apps.tenants.console.pages import Menu, Page
 from apps.tenants.console.sites import tenant_site
 from apps.tenants.lifecycle import find_tenant
-from apps.tenants.models import ApiKey, AuditEvent, Membership, Role
+from apps.tenants.models import ApiKey, AuditEvent, Event, Membership, Role
 
 GROUP = _("Settings")
 
@@ -102,6 +102,18 @@ class AuditPage(Page):
 
     def rows(self, actor: Actor) -> QuerySet[AuditEvent]:
         return audit.visible_events(actor)
+
+
+@admin.register(Event, site=tenant_site)
+class EventPage(Page):
+    permission = Permission.MANAGE_TENANT
+    menu = Menu(GROUP, 870, "notifications")
+    list_display = ["created_at", "name", "summary"]
+    search_fields = ["name", "summary"]
+    fields = ["created_at", "name", "summary", "data"]
+
+    def rows(self, actor: Actor) -> QuerySet[Event]:
+        return events.visible_events(actor)
 
 
 @admin.register(Job, site=tenant_site)

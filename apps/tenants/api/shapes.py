@@ -92,6 +92,14 @@ class AuditEventOut(Schema):
     created_at: datetime
 
 
+class EventOut(Schema):
+    id: int
+    name: str
+    summary: str
+    data: dict[str, Any]
+    created_at: datetime
+
+
 class DeadLetterOut(Schema):
     id: int
     kind: str

@@ -9,12 +9,12 @@ from apps.common.lookup import find
 from apps.common.rest.pages import paged
 from apps.common.tenancy import current_tenant
 from apps.jobs.models import Job
-from apps.tenants import audit, dead_letters, keys, users
+from apps.tenants import audit, dead_letters, events, keys, users
 from apps.tenants.access import Permission
 from apps.tenants.api import shapes
 from apps.tenants.api.gate import ApiRequest, Requires
 from apps.tenants.lifecycle import find_tenant
-from apps.tenants.models import ApiKey, AuditEvent, Membership
+from apps.tenants.models import ApiKey, AuditEvent, Event, Membership
 
 router = Router(tags=["Tenant"])
 MANAGE = Requires(Permission.MANAGE_TENANT)
@@ -62,6 +62,14 @@ def remove_member(request: ApiRequest, member_id: str) -> Status[None]:
 @paged
 def list_audit_events(request: ApiRequest) -> QuerySet[AuditEvent]:
     return audit.visible_events(request.auth)
+
+
+@router.get("/events", auth=MANAGE, response=list[shapes.EventOut])
+@paged
+def list_events(request: ApiRequest, name: str = "", after: int = 0) -> QuerySet[Event]:
+    """Newest first. To follow them, pass the highest `id` that you have seen as `after`."""
+    later = events.visible_events(request.auth).filter(id__gt=after)
+    return later.filter(name=name) if name else later
 
 
 @router.get("/dead-letters", auth=JOBS, response=list[shapes.DeadLetterOut])

@@ -1,0 +1,4 @@
+from ninja import Router
+
+router = Router(tags=["Prompts"])
+platform_router = Router(tags=["Platform"])

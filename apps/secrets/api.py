@@ -1,0 +1,4 @@
+from ninja import Router
+
+router = Router(tags=["Secrets"])
+platform_router = Router(tags=["Platform"])
