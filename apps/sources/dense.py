@@ -41,7 +41,7 @@ def search_vectors(
     space: EmbeddingSpace, vector: Sequence[float], *, scopes: Sequence[str], limit: int
 ) -> dict[int, float]:
     """Cosine similarities by chunk id, best first, for a vector of unit length."""
-    parameters = {
+    parameters: dict[str, Any] = {
         "vector": HalfVector(list(vector)).to_text(),
         "scopes": list(scopes),
         "limit": limit,
@@ -50,7 +50,7 @@ def search_vectors(
     with transaction.atomic(), connection.cursor() as cursor:
 
         def rows(query: sql.SQL) -> list[Any]:
-            composed = query.format(visible=VISIBLE_CHUNKS, space=space.id, dimension=space.dimension)
+            composed = query.format(visible=VISIBLE_CHUNKS, space=space.pk, dimension=space.dimension)
             cursor.execute(composed.as_string(), parameters)
             return list(cursor.fetchall())
 

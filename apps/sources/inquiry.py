@@ -1,7 +1,7 @@
 """What to search for: the latest message, read in the light of the conversation."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from apps.common.sentences import split_sentences
@@ -12,6 +12,7 @@ from apps.sources.values import Utterance
 MAX_QUESTION_CHARACTERS = 320
 MAX_EARLIER_CHARACTERS = 160
 MAX_CONTEXT_CHARACTERS = 600
+MAX_SUBJECT_WORDS = 8
 MAX_TERMS = 64
 EARLIER_MESSAGES = 6
 FADING = 0.9
@@ -19,14 +20,28 @@ FOLLOW_UP_WEIGHT = 0.25
 # A question that stands alone may be a new subject, so what came before only breaks ties.
 BACKGROUND_WEIGHT = 0.1
 
+# Words that frame a question, which its answer need not repeat.
+_FRAMING = """
+    need want wanna like know tell get got give go make take find help ask question wonder look try mean say
+    able possible way thing something anything someone anyone information info detail more much many long
+    far still really actually exactly now today there happen okay ok yes hi hello thanks thank sorry learn
+    explain understand let see offer provide available come use work kind type sort may must one im ive id
+    dont doesnt cant wont isnt hasnt havent didnt whats hows u ur pls out up over from regarding
+    policy option often include
+"""
+FRAMING_TERMS = frozenset(terms(_FRAMING))
+FRAMING_WEIGHT = 0.2
+
 _PLEASANTRY = re.compile(
     r"^(?:\W*(?:hi|hello|hey|good (?:morning|afternoon|evening)|thanks|thank you|ok|okay|great|oh|well)"
     r"(?: there| a lot| so much)?(?:\s*[,.!]+|$|\s+(?=(?:and|but|so|thanks?|i|how|what|can|do|is)\b)))+\s*",
     re.IGNORECASE,
 )
 _CONTINUES = re.compile(r"\W*(?:and|but|or|also|so|then|what (?:about|if)|how about|yes|yeah|no|not)\b", re.I)
+_PRONOUN = re.compile(r"\b(?:it|they|them|(?<=does )th(?:at|is)|(?<=is )th(?:at|is))\b(?!['’])", re.I)
 _POINTS_BACK = re.compile(
-    r"\b(?:it(?! (?:\w+ ){1,2}to \w+ \w)|its|they|them|their|those|these|this|ones?(?! (?!is|are|do)\w)|he|she|same|else|instead)\b"
+    r"\b(?:it(?! (?:\w+ ){1,2}to \w+ \w)|its|they|them|their|those|these|this|ones?(?! (?!is|are"
+    r"|do)\w)|he|she|same|else|instead)\b"
     r"|\b(?:is|does|do|will|would|was|for|about|of|with|to) that\b|\b(?:that|there|then|too)\W*$",
     re.IGNORECASE,
 )
@@ -42,29 +57,29 @@ class Inquiry:
 
     @property
     def in_context(self) -> str:
-        return f"{self.topic} {self.question}".strip()
-
-    def relevance(
-        self, score: Callable[[str, Sequence[str]], list[float]], texts: Sequence[str]
-    ) -> list[float]:
-        """A follow-up is scored both alone and after its topic, so that neither drowns the other."""
-        alone = score(self.question, texts)
-        if not self.topic:
-            return alone
-        return [(one + other) / 2 for one, other in zip(alone, score(self.in_context, texts), strict=True)]
+        """The question with the topic's own words in place of its "it", or else after it."""
+        said = FRAMING_TERMS.union(terms(self.question))
+        words = dict.fromkeys(
+            word for word in re.findall(r"\w[\w'’-]*", self.topic) if set(terms(word)) - said
+        )
+        subject = " ".join(list(words)[:MAX_SUBJECT_WORDS])
+        if not subject:
+            return self.question
+        resolved, pronouns = _PRONOUN.subn(subject, self.question, count=1)
+        return resolved if pronouns else f"{self.question} ({subject})"
 
     def term_weights(self) -> dict[str, float]:
         weights: dict[str, float] = {}
         for text, weight in ((self.question, 1.0), *self.context):
             for term in terms(text):
-                weights.setdefault(term, weight)
+                weights.setdefault(term, weight * FRAMING_WEIGHT if term in FRAMING_TERMS else weight)
         return dict(list(weights.items())[:MAX_TERMS])
 
 
 def inquire(message: str, history: Sequence[Utterance] = ()) -> Inquiry:
     question = _gist(message) or message[:MAX_QUESTION_CHARACTERS]
     earlier = [said for said in history[-2 * EARLIER_MESSAGES :] if terms(_gist(said.text))]
-    follows_up = leans_on_history(question)
+    follows_up = leans_on_history(question) or _picks_up_reply(question, earlier)
     weight = FOLLOW_UP_WEIGHT if follows_up else BACKGROUND_WEIGHT
     context = tuple(
         (said.text[:MAX_CONTEXT_CHARACTERS], weight * FADING**age)
@@ -81,6 +96,15 @@ def leans_on_history(question: str) -> bool:
     if pointer and len(terms(question[: pointer.start()])) < 3:
         return True
     return len(set(terms(question))) < (5 if _CONTINUES.match(question) else 2)
+
+
+def _picks_up_reply(question: str, earlier: Sequence[Utterance]) -> bool:
+    """Whether a short question says "the link" of a link that the last reply brought up."""
+    if [said.role for said in earlier[-2:]] != ["user", "assistant"]:
+        return False
+    asked, replied = (set(terms(said.text[:MAX_CONTEXT_CHARACTERS])) for said in earlier[-2:])
+    named = terms(" ".join(re.findall(r"\bthe (\w+)", question, re.IGNORECASE)))
+    return len(set(terms(question)) - FRAMING_TERMS) <= 2 and not (replied - asked).isdisjoint(named)
 
 
 def _topic(asked: Sequence[str]) -> str:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 from django.db import connection
 from psycopg import sql
@@ -35,7 +36,7 @@ def search_keywords(weights: Mapping[str, float], *, scopes: Sequence[str], limi
     totals = counts.pop(ALL_TERMS, None)
     if totals is None or not counts:
         return {}
-    parameters = {
+    parameters: dict[str, Any] = {
         "terms": list(counts),
         "weights": [weights[term] * _rarity(row.chunks, totals.chunks) for term, row in counts.items()],
         "k1": K1,

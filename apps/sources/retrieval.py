@@ -20,7 +20,7 @@ MODES = ("hybrid", "keyword", "dense")
 CANDIDATES = 50
 # Reading 30 finds no more than reading 15. See docs/quality.md.
 RERANK_DEPTH = 16
-SURROUNDED = 6
+SURROUNDED = 10
 
 Stages = dict[str, list[Passage]]
 
@@ -89,7 +89,7 @@ def _respelled(inquiry: Inquiry, stages: Stages) -> Inquiry:
 def _reranked(inquiry: Inquiry, ranking: Sequence[Passage]) -> list[Passage]:
     release_connection()
     texts = [searchable_text(passage.title, passage.piece) for passage in ranking[:RERANK_DEPTH]]
-    return blend(ranking, inquiry.relevance(reranker().score, texts))
+    return blend(ranking, reranker().score(inquiry.in_context, texts))
 
 
 def _ranked(found: Mapping[int, Passage], scores: Mapping[int, float]) -> list[Passage]:

@@ -3,12 +3,22 @@ import pytest
 from apps.sources.inquiry import MAX_QUESTION_CHARACTERS, MAX_TERMS, inquire
 from apps.sources.values import Utterance
 
-HISTORY = [Utterance("user", "How much is shipping to Germany?"), Utterance("assistant", "It costs 5 euros.")]
+HISTORY = [
+    Utterance("user", "How much is shipping to Germany?"),
+    Utterance("assistant", "The fee is 5 euros."),
+]
 
 
-@pytest.mark.parametrize("question", ["And to Norway?", "How long does it take?", "what about bikes", "Why?"])
-def test_a_follow_up_is_read_after_its_topic(question):
-    assert inquire(question, HISTORY).in_context == f"How much is shipping to Germany? {question}"
+@pytest.mark.parametrize(
+    ("question", "read_as"),
+    [
+        ("And to Norway?", "And to Norway? (shipping Germany)"),
+        ("How long does it take?", "How long does shipping Germany take?"),
+        ("Is the fee refundable?", "Is the fee refundable? (shipping Germany)"),
+    ],
+)
+def test_a_follow_up_is_read_with_its_topic(question, read_as):
+    assert inquire(question, HISTORY).in_context == read_as
 
 
 @pytest.mark.parametrize(

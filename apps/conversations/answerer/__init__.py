@@ -26,8 +26,10 @@ def draft_answer(
     reading = Reading(question, history, passages)
     if not reading.candidates:
         return Abstention(0.0)
-    best = max(reading.candidates, key=lambda candidate: weights.merit(candidate.signals))
+    best = reading.best(weights)
+    if reading.answers_only_the_topic(best):
+        return Abstention(0.0)
     confidence = weights.confidence(reading.gate_signals(best))
     if confidence < (weights.threshold if threshold is None else threshold):
         return Abstention(confidence)
-    return write_draft(best.page, best.reply, confidence)
+    return write_draft(best.option.page, best.option.reply, confidence)

@@ -3,29 +3,26 @@
 import re
 from collections.abc import Set
 from dataclasses import dataclass
+from itertools import pairwise
 
 import regex
 
 from apps.common.words import terms
+from apps.sources.inquiry import FRAMING_TERMS
 
-# Words that frame a question, which its answer need not repeat.
-_FRAMING = """
-    need want wanna like know tell get got give go make take find help ask question wonder look try mean say
-    able possible way thing something anything someone anyone information info detail more much many long often
-    far still really actually exactly now today there happen okay ok yes hi hello thanks thank sorry learn
-    explain understand let see offer provide available come use work kind type sort may must one im ive id
-    dont doesnt cant wont isnt hasnt havent didnt whats hows u ur pls out up over from regarding
-    policy option
+# Words that customers and sources use for one another.
+_ALIKE = """
+    cost price fee charge free pay rate expensive cheap | pay paid payment | ship deliver delivery send post
+    | buy bought purchase order | weigh weight heavy | expire valid expiry | phone telephone call
+    | stole stolen theft steal | lost lose | broke broken damage fault faulty | change update edit switch
+    | delete remove erase close | hours open | color colour | fast speed quick | forgot forgotten forget
+    | shop store | cancel end stop | size big | exchange swap | holiday vacation | warranty guarantee
+    | parcel package | child kid children | collect pick
 """
-_FRAMING_TERMS = frozenset(terms(_FRAMING))
-# A customer's word, then words that a source says the same with.
-_SAME = """
-    cost price fee charge free pay rate expensive cheap | ship deliver delivery send post | buy purchase order
-    | weigh weight heavy | expire valid expiry | phone telephone call | stole stolen theft steal | lost lose
-    | broke broken damage fault faulty | change update edit switch | delete remove erase close | hours open
-    | color colour | fast speed quick | forgot forgotten forget | shop store | cancel end stop | size big
-"""
-_ALIKE = {term: group for line in _SAME.split("|") for group in [frozenset(terms(line))] for term in group}
+_GROUPS = [frozenset(terms(line)) for line in _ALIKE.split("|")]
+_SYNONYMS = {
+    term: frozenset[str]().union(*(group for group in _GROUPS if term in group)) for term in terms(_ALIKE)
+}
 _NAME_OR_CODE = re.compile(r"(?<=[a-z,] )[a-z]?[A-Z][\w-]+|\b[A-Za-z]+-?\d[\w-]*|\b\d{3,}\b")
 _PERSONAL = re.compile(r"\b(?:i|me|my|we|our|you|your)\b", re.IGNORECASE)
 _SEEKS_FACT = re.compile(r"\b(?:who|whom|whose|what|which|when|where|why|how)\b", re.IGNORECASE)
@@ -39,6 +36,7 @@ _SHAPES = {
     r"\bphone number|\bnumber (?:to|do i|can i) call": r"\d{3}[ .-]+\d{3}",
     r"\bhow (?:much|many|far|fast|old|heavy|big)\b|\bwhat (?:time|year)|\bhours\b": rf"{_NUMBER}|\bfree\b",
 }
+_IMPLIED = {_PRICE: "price", _PERIOD: "time period"}
 _SEEKS_STEPS = re.compile(r"\b(?:how|where) (?:do|can|to|should|would)\b|\bwhat (?:do|should) i do\b", re.I)
 
 
@@ -47,7 +45,11 @@ class Asked:
     terms: frozenset[str]
     names: frozenset[str]
     """The terms of its names and codes, which no other word can stand in for."""
+    phrases: frozenset[tuple[str, str]]
+    """Its terms in adjoining pairs."""
     topic_terms: frozenset[str]
+    implied_terms: frozenset[str]
+    """What a heading calls the thing asked for: "time" for "how long"."""
     is_personal: bool
     seeks_fact: bool
     shape: str
@@ -57,22 +59,32 @@ class Asked:
     @classmethod
     def of(cls, question: str, topic: str) -> "Asked":
         wanted = key_terms(question)
+        shape = next((shape for sign, shape in _SHAPES.items() if re.search(sign, question, re.I)), "")
         return cls(
             terms=wanted,
             names=key_terms(" ".join(_NAME_OR_CODE.findall(question))),
+            phrases=_phrases(question),
             topic_terms=key_terms(topic) - wanted,
+            implied_terms=key_terms(_IMPLIED.get(shape, "")),
             is_personal=bool(_PERSONAL.search(question)),
             seeks_fact=bool(_SEEKS_FACT.search(question)),
-            shape=next((shape for sign, shape in _SHAPES.items() if re.search(sign, question, re.I)), ""),
+            shape=shape,
             seeks_steps=bool(_SEEKS_STEPS.search(question)),
         )
+
+    def phrases_in(self, text: str) -> float:
+        return len(self.phrases & _phrases(text)) / max(1, len(self.phrases))
 
     def is_wrong_shape(self, text: str) -> bool:
         return not regex.search(self.shape, text, regex.IGNORECASE)
 
 
 def key_terms(text: str) -> frozenset[str]:
-    return frozenset(terms(text)) - _FRAMING_TERMS
+    return frozenset(terms(text)) - FRAMING_TERMS
+
+
+def _phrases(text: str) -> frozenset[tuple[str, str]]:
+    return frozenset(pairwise(terms(text)))
 
 
 def terms_with_initials(text: str) -> frozenset[str]:
@@ -83,7 +95,7 @@ def terms_with_initials(text: str) -> frozenset[str]:
 
 
 def missing(wanted: Set[str], said: Set[str]) -> frozenset[str]:
-    return frozenset(term for term in wanted if term not in said and said.isdisjoint(_ALIKE.get(term, ())))
+    return frozenset(term for term in wanted if term not in said and said.isdisjoint(_SYNONYMS.get(term, ())))
 
 
 def share_covered(wanted: Set[str], said: Set[str]) -> float:

@@ -12,6 +12,7 @@ from apps.verification.rendering import render_row
 
 _CLOSERS = "*_\"'’”»)」 "
 _ADDRESS = re.compile(r"\s*\(?https?://\S+")
+_STRAY_NUMBER = re.compile(r"\d{1,2}[.)]")
 _STOPS = tuple(".!。！।؟")
 
 
@@ -85,6 +86,8 @@ class Page:
         headings: tuple[Line, ...] = ()
         header = None
         for unit in units(text):
+            if unit.kind is Kind.SENTENCE and _STRAY_NUMBER.fullmatch(text, unit.start, unit.end):
+                continue
             shift = self.passage.piece.lead_in_start if unit.start < len(prefix) else self.start - len(prefix)
             end = min(unit.end, len(self.lead_in)) if unit.start < len(prefix) else unit.end
             place = (unit.start + shift, text[unit.start : end])

@@ -17,7 +17,8 @@ MAX_REPLY_WORDS = 320
 
 _LEANS_BACK = re.compile(
     r"(?:(?:if|when|once|after|before|until|unless|because|to \w+|in|for) )?"
-    r"(?:it(?!(?: is|'s|’s)(?: not)? \w+ (?:to|that)\b)|its|they|them|their|he|she|his|her|that|those|such|so|both|yours"
+    r"(?:it(?!(?: is|'s|’s)(?: not)? \w+ (?:to|that)\b)|its|they|them|their|he|she|his|her|that"
+    r"|those|such|so|both|yours"
     r"|(?:this|these)(?! (?:article|page|guide|section)))\b"
     r"|(?:otherwise|however|but|and|or|also|then|instead|therefore|thus|afterwards?|alternatively|in addition"
     r"|additionally|as a result|for (?:example|instance)|if not|either way|the (?:latter|former|same))\b",
@@ -34,7 +35,8 @@ _POINTS_AHEAD = re.compile(
     re.IGNORECASE,
 )
 _CONDITION = re.compile(
-    r"^(?:if|for|outside|inside|within|without|with|before|after|in|under|during|unless|when(?= (?:you|your)\b))\b"
+    r"^(?:if|for|outside|inside|within|without|with|before|after|in|under|during|unless"
+    r"|when(?= (?:you|your)\b))\b"
     r"|\b(?:only|members?|outside|except|not|cannot|non)\b",
     re.IGNORECASE,
 )
@@ -121,11 +123,11 @@ def _is_complete(line: Line) -> bool:
 
 
 def _opening(page: Page, line: Line, asked: Asked) -> list[Line]:
-    """The first sentence of its paragraph, when this is the second and both bear on the question."""
-    first, *rest = page.block(line)
-    is_relevant = share_covered(asked.terms, key_terms(first.words)) >= 0.5
-    if rest[:1] == [line] and is_relevant and _size([first, line]) <= SHORT_REPLY_WORDS:
-        return [*_antecedents(page, first), first]
+    """The start of its paragraph, if that is short and bears on the question: it often states the rule."""
+    lines = [other for other in page.block(line) if other.start <= line.start]
+    is_relevant = share_covered(asked.terms, key_terms(lines[0].words)) > 0.3
+    if is_relevant and len(lines) <= SHORT_REPLY_SENTENCES and _size(lines) <= SHORT_REPLY_WORDS:
+        return [*_antecedents(page, lines[0]), *lines[:-1]]
     return []
 
 

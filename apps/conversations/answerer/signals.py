@@ -1,14 +1,16 @@
-"""Describes each possible reply in numbers. None of them depends on how large the corpus is."""
+"""Describes each possible reply in numbers. None is a count from the corpus, which may be of any size."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import accumulate
 
 from apps.conversations.answerer.asked import Asked, key_terms, missing, share_covered, terms_with_initials
 from apps.conversations.answerer.page import Line, Page
 from apps.conversations.answerer.replies import can_answer, complete, is_condition, is_empty_talk, lead_in
-from apps.conversations.answerer.weights import Signals
+from apps.conversations.answerer.weights import Signals, Weights
 from apps.inference.local import embedder, reader, reranker
 from apps.sources.inquiry import inquire
 from apps.sources.ranking import searchable_text
@@ -17,18 +19,54 @@ from apps.sources.structure import Kind
 from apps.sources.values import Passage, Utterance
 
 # These bound the time that a turn spends in models.
+LINES_BY_RANK = (7, 6, 5, 3, 2, 2, 1, 1, 1, 1)
 PASSAGES_READ = 3
-LINES_BY_RANK = (8, 8, 8, 5, 3, 3)
-MAX_LINE_CHARACTERS = 500
+MAX_LINE_CHARACTERS = 400
 MAX_READ_CHARACTERS = 1_100
 
 _NO_SPAN = -12.0
+_SHORT_QUESTION_TERMS = 4
+_CLEARLY_RELEVANT = 2.0
+_UNRELATED = -12.0
+
+
+@dataclass(frozen=True, eq=False)
+class Option:
+    """A line that might answer, and the reply that it would become."""
+
+    page: Page
+    rank: int
+    line: Line
+    reply: tuple[Line, ...]
+
+    @cached_property
+    def headings(self) -> str:
+        above = [line.words for line in self.line.headings] or self.page.passage.piece.headings
+        return " > ".join(filter(None, dict.fromkeys([self.page.passage.title, *above])))
+
+    @cached_property
+    def line_text(self) -> str:
+        return self._under_headings([*lead_in(self.page, self.line)[-1:], self.line])
+
+    @cached_property
+    def reply_text(self) -> str:
+        return self._under_headings([line for line in self.reply if line.kind is not Kind.HEADING])
+
+    @cached_property
+    def terms(self) -> frozenset[str]:
+        return terms_with_initials(self.reply_text)
+
+    @cached_property
+    def nearby_terms(self) -> frozenset[str]:
+        return terms_with_initials(f"{self.headings}\n{self.page.text}")
+
+    def _under_headings(self, lines: Sequence[Line]) -> str:
+        return f"{self.headings}\n{' '.join(line.words[:MAX_LINE_CHARACTERS] for line in lines)}"
 
 
 @dataclass(frozen=True)
 class Candidate:
-    page: Page
-    reply: tuple[Line, ...]
+    option: Option
     signals: Signals
 
 
@@ -45,127 +83,157 @@ class Reading:
 
     def __init__(self, question: str, history: Sequence[Utterance], passages: Sequence[Passage]) -> None:
         self.pages = [Page(passage) for passage in passages[: len(LINES_BY_RANK)]]
-        texts = [searchable_text(passage.title, passage.piece) for passage in passages]
+        self._texts = {page: searchable_text(page.passage.title, page.passage.piece) for page in self.pages}
         inquiry = inquire(question, history)
-        self.inquiry = replace(inquiry, question=respell(inquiry.question, texts))
+        self.inquiry = replace(inquiry, question=respell(inquiry.question, self._texts.values()))
+        self.query = self.inquiry.in_context
         self.asked = Asked.of(self.inquiry.question, self.inquiry.topic)
-        self.relevance = {
-            page: self._relevance(text) if page.passage.relevance is None else page.passage.relevance
-            for page, text in zip(self.pages, texts, strict=False)
-        }
-        self.spans = self._read(self.pages[:PASSAGES_READ])
-        self.candidates = [
-            found for rank, page in enumerate(self.pages) for found in self._candidates(page, rank)
+
+    @cached_property
+    def candidates(self) -> list[Candidate]:
+        if not self._options:
+            return []
+        texts = [option.line_text for option in self._options]
+        scores = zip(
+            self._options, reranker().score(self.query, texts), self._similarities(texts), strict=True
+        )
+        return [
+            Candidate(option, {"line": logit, "line_similarity": similarity, **self._signals(option)})
+            for option, logit, similarity in scores
         ]
 
+    def best(self, weights: Weights) -> Candidate:
+        return max(self.candidates, key=lambda candidate: weights.merit(candidate.signals))
+
     def gate_signals(self, chosen: Candidate) -> Signals:
-        asked, page, signals = self.asked, chosen.page, chosen.signals
-        reply = _under_headings(page, chosen.reply[-1], chosen.reply)
-        nearby = terms_with_initials(f"{page.passage.title}\n{page.text}")
-        said = terms_with_initials(reply) | terms_with_initials(searchable_text("", page.passage.piece))
-        rivals = [
-            relevance
-            for other, relevance in self.relevance.items()
-            if other.passage.document_id != page.passage.document_id
-        ]
-        question_vector = embedder().embed_queries([self.inquiry.in_context])[0]
-        alone = reranker().score(self.inquiry.question, [reply])[0]
+        asked, option, signals = self.asked, chosen.option, chosen.signals
+        nearby = option.nearby_terms
+        relevance = max(signals["line"], *reranker().score(self.query, [option.reply_text]))
+        # The reader was trained on impersonal questions of fact, and is to be trusted most on those.
         is_factual = asked.seeks_fact and not asked.is_personal and not self.inquiry.topic
+        # In a short question every word matters. A long one has words that no answer would repeat.
+        is_short = len(asked.terms) <= _SHORT_QUESTION_TERMS
+        lacks_word = is_short and bool(missing(asked.terms, nearby))
         return {
             **signals,
             "bias": 1.0,
-            "reply": alone,
-            "reply_below_zero": min(alone, 0.0),
-            "passage_below_zero": min(signals["passage"], 0.0),
-            "similarity": float(embedder().embed_passages([reply])[0] @ question_vector),
-            "lead_over_other_pages": max(-3.0, min(3.0, signals["passage"] - max(rivals, default=-math.inf))),
-            "covered_in_passage": share_covered(asked.terms, said),
+            "relevance": relevance,
+            "relevance_below_zero": min(relevance, 0.0),
+            "similarity": self._similarities([option.reply_text])[0],
+            "lead_over_other_pages": (not is_factual) * self._lead_over_other_pages(chosen),
             "covered_nearby": share_covered(asked.terms, nearby),
-            "any_term_absent": float(bool(missing(asked.terms, nearby))),
-            "name_absent": float(bool(asked.names - nearby)),
-            "terms": math.log1p(len(asked.terms)),
-            "follow_up": float(bool(self.inquiry.topic)),
+            "word_absent": float(lacks_word and not is_factual and relevance < _CLEARLY_RELEVANT),
+            "code_found": float(any(not term.isalpha() for term in asked.names & option.terms)),
+            "name_absent": float(is_short and bool(asked.names - nearby)),
+            "row_covers_all": signals["is_row"] * (not missing(asked.terms, option.terms)),
             "factual": float(is_factual),
             "factual_span": is_factual * signals["span"],
         }
 
-    def _relevance(self, text: str) -> float:
-        return self.inquiry.relevance(reranker().score, [text])[0]
+    def answers_only_the_topic(self, chosen: Candidate) -> bool:
+        """Whether a follow-up brought up something new of which the reply's page says nothing."""
+        terms = self.asked.terms
+        return bool(self.inquiry.topic and terms) and missing(terms, chosen.option.nearby_terms) == terms
 
-    def _read(self, pages: Sequence[Page]) -> dict[Page, _Span]:
+    def _signals(self, option: Option) -> Signals:
+        asked, page, line, reply = self.asked, option.page, option.line, option.reply
+        span = self._spans.get(page, _Span())
+        wanted = asked.terms | asked.topic_terms | asked.implied_terms
+        opens_document = page.passage.piece.start == 0 and not page.before(line)
+        nearest_heading = line.headings[-1].words if line.headings else page.passage.title
+        return {
+            "passage": self._relevance[page],
+            "rank": math.log1p(option.rank),
+            "span": span.margin if span.line in reply else (min(span.margin, 0.0) + _NO_SPAN) / 2,
+            "covered": share_covered(asked.terms, option.terms),
+            "rare_covered": self._rare_covered(option.terms),
+            "covered_in_line": share_covered(asked.terms, terms_with_initials(line.words)),
+            "covered_in_headings": share_covered(asked.terms, key_terms(option.headings)),
+            "phrases_covered": asked.phrases_in(option.reply_text),
+            "heading_asked": share_covered(key_terms(nearest_heading), wanted),
+            "title_asked": share_covered(key_terms(page.passage.title), wanted),
+            "unasked_condition": _unasked_condition(option, wanted),
+            "continues": self._continues[page],
+            "opens_section": float(not page.before(line)),
+            "is_overview": float(opens_document and not missing(asked.terms, key_terms(page.passage.title))),
+            "gives_steps": float(asked.seeks_steps and any(part.kind is Kind.STEP for part in reply)),
+            "wrong_shape": float(asked.is_wrong_shape(" ".join(part.words for part in reply))),
+            "is_empty_talk": float(is_empty_talk(reply, asked)),
+            "is_row": float(line.kind is Kind.ROW),
+            "is_fragment": float(line.kind is Kind.SENTENCE and not (line.is_stopped or line.introduces)),
+        }
+
+    @cached_property
+    def _options(self) -> list[Option]:
+        return [option for rank, page in enumerate(self.pages) for option in self._options_on(page, rank)]
+
+    def _options_on(self, page: Page, rank: int) -> Iterator[Option]:
+        """The page's likeliest lines: the reader's, then those with most of the question's words."""
+        asked, pointed_at = self.asked, self._spans.get(page, _Span()).line
+        wanted = missing(asked.terms | asked.topic_terms, key_terms(page.passage.title))
+
+        def doubt(line: Line) -> tuple[bool, int, bool]:
+            lacks = len(missing(wanted, terms_with_initials(line.words)))
+            return line is not pointed_at, lacks, asked.is_wrong_shape(line.words)
+
+        lines = sorted((line for line in page.own_lines if can_answer(page, line)), key=doubt)
+        for line in lines[: LINES_BY_RANK[rank]]:
+            if reply := complete(page, line, asked):
+                yield Option(page, rank, line, reply)
+
+    @cached_property
+    def _relevance(self) -> dict[Page, float]:
+        known = {page: page.passage.relevance for page in self.pages if page.passage.relevance is not None}
+        unread = [page for page in self.pages if page not in known]
+        logits = reranker().score(self.query, [self._texts[page] for page in unread])
+        return known | dict(zip(unread, logits, strict=True))
+
+    @cached_property
+    def _spans(self) -> dict[Page, _Span]:
+        pages = self.pages[:PASSAGES_READ]
         parts = [[f"{page.passage.title}:", *(line.words for line in page.own_lines)] for page in pages]
-        found = reader().read(
-            self.inquiry.in_context, [" ".join(part)[:MAX_READ_CHARACTERS] for part in parts]
-        )
+        found = reader().read(self.query, [" ".join(part)[:MAX_READ_CHARACTERS] for part in parts])
         spans = {}
         for page, part, span in zip(pages, parts, found, strict=True):
-            ends = accumulate(len(text) + 1 for text in part)
-            lines = (
-                line for line, end in zip([None, *page.own_lines], ends, strict=True) if span.start < end
-            )
-            spans[page] = _Span(next(lines, None), max(span.margin, _NO_SPAN))
+            ends = zip([None, *page.own_lines], accumulate(len(text) + 1 for text in part), strict=True)
+            line = next((line for line, end in ends if span.start < end), None)
+            spans[page] = _Span(line, max(span.margin, _NO_SPAN))
         return spans
 
-    def _continues(self, page: Page) -> float:
-        """How much of the last exchange was about this page."""
+    @cached_property
+    def _continues(self) -> dict[Page, float]:
+        """How much of the last exchange was about each page."""
         earlier = key_terms(" ".join(text for text, _ in self.inquiry.context[:2]))
-        return share_covered(earlier, key_terms(f"{page.passage.title} {page.text}"))
-
-    def _candidates(self, page: Page, rank: int) -> Iterator[Candidate]:
-        asked, span = self.asked, self.spans.get(page, _Span())
-        lines = [line for line in page.own_lines if can_answer(page, line)]
-        lines.sort(key=lambda line: (line is not span.line, len(missing(asked.terms, _terms([line])))))
-        replies = {
-            line: reply for line in lines[: LINES_BY_RANK[rank]] if (reply := complete(page, line, asked))
+        if not earlier:
+            return dict.fromkeys(self.pages, 0.0)
+        return {
+            page: share_covered(earlier, key_terms(f"{page.passage.title} {page.text}"))
+            for page in self.pages
         }
-        texts = [_under_headings(page, line, [*lead_in(page, line), line]) for line in replies]
-        scores = self.inquiry.relevance(reranker().score, texts)
-        wanted = asked.terms | asked.topic_terms
-        continues = self._continues(page)
-        for (line, reply), score in zip(replies.items(), scores, strict=True):
-            said = terms_with_initials(_under_headings(page, line, reply))
-            signals = {
-                "line": score,
-                "passage": self.relevance[page],
-                "rank": math.log1p(rank),
-                "span": span.margin if span.line in reply else min(span.margin, 0.0) / 2 + _NO_SPAN / 2,
-                "holds_span": float(span.line is line),
-                "covered": share_covered(asked.terms, said),
-                "covered_in_line": share_covered(asked.terms, _terms([line])),
-                "topic_covered": share_covered(asked.topic_terms, said),
-                "opens_section": float(not page.before(line)),
-                "opens_document": float(page.passage.piece.start == 0 and not page.before(line)),
-                "gives_steps": float(asked.seeks_steps and any(part.kind is Kind.STEP for part in reply)),
-                "wrong_shape": float(asked.is_wrong_shape(" ".join(part.words for part in reply))),
-                "covered_in_headings": share_covered(asked.terms, key_terms(_under_headings(page, line, []))),
-                "heading_asked": share_covered(key_terms(_nearest_heading(page, line)), wanted),
-                "title_asked": share_covered(key_terms(page.passage.title), wanted),
-                "unasked_condition": _unasked_condition(page, reply, wanted),
-                "continues": continues,
-                "follow_up_continues": continues * bool(self.inquiry.topic),
-                "is_empty_talk": float(is_empty_talk(reply, asked)),
-                "is_row": float(line.kind is Kind.ROW),
-                "is_fragment": float(line.kind is Kind.SENTENCE and not (line.is_stopped or line.introduces)),
-            }
-            yield Candidate(page, reply, signals)
+
+    @cached_property
+    def _rarity(self) -> dict[str, float]:
+        """A term that few of the options hold is the one that tells them apart."""
+        terms = self.asked.terms
+        holding = Counter(term for option in self._options for term in terms - missing(terms, option.terms))
+        return {term: math.log(1 + len(self._options) / count) for term, count in holding.items()}
+
+    def _rare_covered(self, said: frozenset[str]) -> float:
+        lacking = math.fsum(self._rarity[term] for term in missing(self._rarity.keys(), said))
+        return 1 - lacking / (math.fsum(self._rarity.values()) or 1)
+
+    def _similarities(self, texts: Sequence[str]) -> list[float]:
+        # The embedder's cosines all lie between 0.7 and 1, so they are stretched to weigh like the rest.
+        cosines = embedder().embed_passages(texts) @ embedder().embed_queries([self.query])[0]
+        return [10 * (float(cosine) - 0.8) for cosine in cosines]
+
+    def _lead_over_other_pages(self, chosen: Candidate) -> float:
+        document = chosen.option.page.passage.document_id
+        rivals = (logit for page, logit in self._relevance.items() if page.passage.document_id != document)
+        return max(-1.0, min(3.0, chosen.signals["passage"] - max(rivals, default=_UNRELATED)))
 
 
-def _under_headings(page: Page, line: Line, lines: Sequence[Line]) -> str:
-    headings = [above.words for above in line.headings] or page.passage.piece.headings
-    above = " > ".join(filter(None, dict.fromkeys([page.passage.title, *headings])))
-    words = " ".join(part.words[:MAX_LINE_CHARACTERS] for part in lines if part.kind is not Kind.HEADING)
-    return f"{above}\n{words}"
-
-
-def _nearest_heading(page: Page, line: Line) -> str:
-    return line.headings[-1].words if line.headings else page.passage.title
-
-
-def _unasked_condition(page: Page, reply: Sequence[Line], wanted: frozenset[str]) -> float:
+def _unasked_condition(option: Option, wanted: frozenset[str]) -> float:
     """How far the reply is about a special case that the customer did not mention."""
-    conditions = [line for line in reply if line.kind is Kind.HEADING and is_condition(page, line)]
-    return max((1 - share_covered(key_terms(line.words), wanted) for line in conditions), default=0.0)
-
-
-def _terms(lines: Sequence[Line]) -> frozenset[str]:
-    return terms_with_initials(" ".join(line.words for line in lines))
+    headings = (line for line in option.line.headings if is_condition(option.page, line))
+    return max((1 - share_covered(key_terms(line.words), wanted) for line in headings), default=0.0)

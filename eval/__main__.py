@@ -1,0 +1,65 @@
+"""`python -m eval`: the quality suites, run through the product's own code."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib import import_module
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import click
+
+from apps.common.errors import TenetError
+from tenet.bootstrap import application
+
+# Named by module and function, since most can be imported only once Django is set up.
+SUITES = {
+    "intent": ("intent", "run"),
+    "retrieval": ("retrieval", "run"),
+    "answers": ("answers", "run"),
+    "off-topic": ("answers", "run_off_topic"),
+    "demo": ("answers", "run_demo"),
+    "verification": ("verification", "run"),
+    "refit": ("refit", "run"),
+}
+
+
+@click.command()
+@click.argument("suites", nargs=-1, type=click.Choice(list(SUITES)))
+@click.option(
+    "--data",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="The folder of public sets. Only the demo suite runs without it.",
+)
+@click.option("--limit", type=click.IntRange(min=1), help="Use only the first cases of each set.")
+@click.option(
+    "--home",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Keep the indexed corpora in this folder for the next run.",
+)
+def main(suites: tuple[str, ...], data: Path | None, limit: int | None, home: Path | None) -> None:
+    """Run the named suites, or all but `refit`, which rewrites the answerer's weights."""
+    suites = suites or tuple(name for name in SUITES if name != "refit")
+    if data is None and set(suites) != {"demo"}:
+        raise click.UsageError("Name the folder of public sets with --data.")
+    try:
+        with _own_home(home), application():
+            for name in suites:
+                module, function = SUITES[name]
+                getattr(import_module(f"eval.{module}"), function)(data, limit)
+    except TenetError as error:
+        raise click.ClickException(str(error)) from None
+
+
+@contextmanager
+def _own_home(home: Path | None) -> Iterator[None]:
+    """The suites create tenants, so they never use the operator's home or database."""
+    for variable in ("DATABASE_URL", "REDIS_URL"):
+        os.environ.pop(variable, None)
+    with TemporaryDirectory(prefix="tenet-eval-") as temporary:
+        os.environ["TENET_HOME"] = str(home or temporary)
+        yield
+
+
+if __name__ == "__main__":
+    main(prog_name="python -m eval")
