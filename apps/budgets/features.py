@@ -1,0 +1,13 @@
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+
+
+class Feature(models.TextChoices):
+    """What a model is called for. Each can have its own route and its own budgets."""
+
+    CHAT = "chat", _("Chat")
+    ANSWER = "answer", _("Answer")
+    JUDGE = "judge", _("Judge")
+    REWRITE = "rewrite", _("Rewrite")
+    EMBEDDINGS = "embeddings", _("Embeddings")
+    RERANK = "rerank", _("Rerank")
