@@ -9,12 +9,13 @@ from psycopg import sql
 
 from apps.sources.models import Term
 from apps.sources.postings import ALL_TERMS, K1, B
-from apps.sources.visibility import VISIBLE_CHUNKS
+from apps.sources.visibility import HIDDEN_CHUNKS
 
 # A common term adds little to any score, so only its best postings are read. They are counted after
 # the filter, so that the cap cannot hide a narrow scope.
 POSTINGS_PER_TERM = 2_000
 
+# The array makes the planner hash the hidden chunks once. As a join, it finds them again for each term.
 _SEARCH = sql.SQL("""
     SELECT posting.chunk_id, sum(
         asked.weight * posting.frequency * (%(k1)s + 1)
@@ -23,11 +24,11 @@ _SEARCH = sql.SQL("""
     FROM unnest(%(terms)s::text[], %(weights)s::float8[]) AS asked (term, weight)
     CROSS JOIN LATERAL (
         SELECT chunk_id, frequency, length FROM sources_posting
-        WHERE term = asked.term COLLATE "C" AND chunk_id IN ({visible})
+        WHERE term = asked.term COLLATE "C" AND chunk_id NOT IN (SELECT unnest(ARRAY({hidden})))
         ORDER BY weight DESC LIMIT %(cap)s
     ) AS posting
     GROUP BY posting.chunk_id ORDER BY score DESC, posting.chunk_id LIMIT %(limit)s
-""").format(visible=VISIBLE_CHUNKS)
+""").format(hidden=HIDDEN_CHUNKS)
 
 
 def search_keywords(weights: Mapping[str, float], *, scopes: Sequence[str], limit: int) -> dict[int, float]:

@@ -2,8 +2,14 @@
 
 from psycopg import sql
 
-VISIBLE_CHUNKS = sql.SQL("""
+_IS_VISIBLE = sql.SQL(
+    "document.status = 'ready' AND (document.scopes = '{}' OR document.scopes && %(scopes)s::text[])"
+)
+_CHUNKS = sql.SQL("""
     SELECT chunk.id FROM sources_chunk chunk
     JOIN sources_document document ON document.id = chunk.document_id
-    WHERE document.status = 'ready' AND (document.scopes = '{}' OR document.scopes && %(scopes)s::text[])
+    WHERE {negation} ({visible})
 """)
+
+VISIBLE_CHUNKS = _CHUNKS.format(negation=sql.SQL(""), visible=_IS_VISIBLE)
+HIDDEN_CHUNKS = _CHUNKS.format(negation=sql.SQL("NOT"), visible=_IS_VISIBLE)

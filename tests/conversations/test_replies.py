@@ -109,3 +109,15 @@ def test_a_sentence_that_only_repeats_the_question_brings_the_answer():
 )
 def test_a_heading_a_question_or_a_dangling_lead_in_is_no_reply(text, words):
     assert reply(text, words) == []
+
+
+def test_what_is_nested_in_a_step_does_not_restart_the_numbers():
+    text = "To install:\n\n1. Run:\n\n   ```\n   make\n   make test\n   ```\n"
+    text += "2. Pick one:\n   - Fast\n   - Safe\n3. Wait.\n"
+    assert reply(text, "Wait") == [
+        *("To install:", "# Run:\nmake\n   make test", "# Pick one:\nFast\nSafe", "# Wait.")
+    ]
+
+
+def test_code_that_cannot_be_shown_exactly_is_not_sent():
+    assert reply("To count, run:\n\n```\nls | wc\n```\n", "To count") == []

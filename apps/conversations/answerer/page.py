@@ -8,7 +8,7 @@ from apps.common.markup import label
 from apps.common.words import count_words
 from apps.sources.structure import LISTED, UNMARKED_LEVEL, Kind, units
 from apps.sources.values import Passage
-from apps.verification.rendering import render_row
+from apps.verification.rendering import render, render_row
 
 _CLOSERS = "*_\"'’”»)」 "
 _ADDRESS = re.compile(r"\s*\(?https?://\S+")
@@ -46,6 +46,11 @@ class Line:
     @property
     def asks(self) -> bool:
         return self.kind is not Kind.ROW and self.text.rstrip(_CLOSERS).endswith(("?", "？"))
+
+    @property
+    def is_garbled(self) -> bool:
+        """Code that rendering would change, by reading its pipes as a table or its stars as emphasis."""
+        return self.kind is Kind.CODE and render([self.text]).split() != self.text.split()
 
     @property
     def is_stopped(self) -> bool:

@@ -64,7 +64,9 @@ def complete(page: Page, line: Line, asked: Asked) -> tuple[Line, ...]:
     else:
         lines = _prose(page, line, asked)
     lines = _in_order(lines)
-    if not lines or lines[-1].introduces or _size(lines) > MAX_REPLY_WORDS or _lost_its_condition(page, line):
+    if not lines or lines[-1].introduces or _size(lines) > MAX_REPLY_WORDS:
+        return ()
+    if any(part.is_garbled for part in lines) or _lost_its_condition(page, line):
         return ()
     return tuple(_in_order([*_governing_headings(page, lines), *lines]))
 
@@ -88,7 +90,7 @@ def _prose(page: Page, line: Line, asked: Asked) -> list[Line]:
     for below in rest:
         needed = _QUALIFIES.match(below.words) or (_YES_OR_NO.match(lines[-1].words) and lines[-1].size < 4)
         fits = len(lines) < SHORT_REPLY_SENTENCES and _size([*lines, below]) <= SHORT_REPLY_WORDS
-        if lines[-1].introduces or not (needed or (fits and _is_complete(below))):
+        if lines[-1].introduces or not (needed or (fits and _adds_to(lines, below, asked))):
             break
         lines.append(below)
     if _YES_OR_NO.match(line.words) and _size(lines) < 4:
@@ -118,8 +120,11 @@ def _continuation(page: Page, lines: Sequence[Line], asked: Asked) -> list[Line]
     return more + _introduced(page, more[-1], asked) if more else []
 
 
-def _is_complete(line: Line) -> bool:
-    return line.is_stopped and not _POINTS_AHEAD.search(line.words)
+def _adds_to(lines: Sequence[Line], below: Line, asked: Asked) -> bool:
+    """A second sentence usually helps. A third must stay on the subject."""
+    subject = asked.terms | key_terms(" ".join(line.words for line in lines))
+    is_related = len(lines) == 1 or _LEANS_BACK.match(below.words) or subject & key_terms(below.words)
+    return bool(is_related) and below.is_stopped and not _POINTS_AHEAD.search(below.words)
 
 
 def _opening(page: Page, line: Line, asked: Asked) -> list[Line]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate
 
+from apps.common.words import terms
 from apps.conversations.answerer.asked import Asked, key_terms, missing, share_covered, terms_with_initials
 from apps.conversations.answerer.page import Line, Page
 from apps.conversations.answerer.replies import can_answer, complete, is_condition, is_empty_talk, lead_in
@@ -91,7 +92,7 @@ class Reading:
 
     @cached_property
     def candidates(self) -> list[Candidate]:
-        if not self._options:
+        if not terms(self.query) or not self._options:
             return []
         texts = [option.line_text for option in self._options]
         scores = zip(
@@ -132,8 +133,8 @@ class Reading:
 
     def answers_only_the_topic(self, chosen: Candidate) -> bool:
         """Whether a follow-up brought up something new of which the reply's page says nothing."""
-        terms = self.asked.terms
-        return bool(self.inquiry.topic and terms) and missing(terms, chosen.option.nearby_terms) == terms
+        new = self.asked.terms
+        return bool(self.inquiry.topic and new) and missing(new, chosen.option.nearby_terms) == new
 
     def _signals(self, option: Option) -> Signals:
         asked, page, line, reply = self.asked, option.page, option.line, option.reply
@@ -155,7 +156,9 @@ class Reading:
             "unasked_condition": _unasked_condition(option, wanted),
             "continues": self._continues[page],
             "opens_section": float(not page.before(line)),
-            "is_overview": float(opens_document and not missing(asked.terms, key_terms(page.passage.title))),
+            "is_overview": float(
+                opens_document and share_covered(asked.terms, key_terms(page.passage.title)) == 1
+            ),
             "gives_steps": float(asked.seeks_steps and any(part.kind is Kind.STEP for part in reply)),
             "wrong_shape": float(asked.is_wrong_shape(" ".join(part.words for part in reply))),
             "is_empty_talk": float(is_empty_talk(reply, asked)),
@@ -214,8 +217,8 @@ class Reading:
     @cached_property
     def _rarity(self) -> dict[str, float]:
         """A term that few of the options hold is the one that tells them apart."""
-        terms = self.asked.terms
-        holding = Counter(term for option in self._options for term in terms - missing(terms, option.terms))
+        asked = self.asked.terms
+        holding = Counter(term for option in self._options for term in asked - missing(asked, option.terms))
         return {term: math.log(1 + len(self._options) / count) for term, count in holding.items()}
 
     def _rare_covered(self, said: frozenset[str]) -> float:
