@@ -1,0 +1,61 @@
+import uuid
+
+from django.contrib.postgres.fields import ArrayField
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+
+
+class Rule(models.Model):
+    class Match(models.TextChoices):
+        PHRASE = "phrase", _("Phrase")
+        REGEX = "regex", _("Regular expression")
+
+    class Side(models.TextChoices):
+        INPUT = "input", _("What customers write")
+        OUTPUT = "output", _("What is sent back")
+        BOTH = "both", _("Both")
+
+    class Effect(models.TextChoices):
+        BLOCK = "block", _("Block")
+        REDACT = "redact", _("Redact")
+        HAND_OFF = "hand_off", _("Hand off")
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    name = models.TextField(_("name"), unique=True)
+    pattern = models.TextField(_("pattern"))
+    match = models.CharField(_("read as"), max_length=20, choices=Match, default=Match.PHRASE)
+    applies_to = models.CharField(_("applies to"), max_length=20, choices=Side, default=Side.BOTH)
+    action = models.CharField(_("action"), max_length=20, choices=Effect, default=Effect.BLOCK)
+    case_sensitive = models.BooleanField(_("case-sensitive"), default=False)
+    enabled = models.BooleanField(_("enabled"), default=True)
+    updated_at = models.DateTimeField(_("updated"), auto_now=True)
+
+    class Meta:
+        ordering = ["name"]
+        verbose_name = _("rule")
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Guidance(models.Model):
+    """The tenant's one row of settings. Until something is changed there is none, and the defaults apply."""
+
+    id = models.PositiveSmallIntegerField(primary_key=True, default=1, editable=False)
+    tone = models.TextField(_("tone"), blank=True)
+    escalation = models.TextField(_("escalation"), blank=True)
+    # Those turned off, so that a kind added later starts out on.
+    unredacted = ArrayField(models.TextField(), default=list, blank=True)
+    denied_keys = ArrayField(models.TextField(), default=list, blank=True)
+    principles = models.JSONField(default=dict, blank=True, help_text="The tenant's own wording, by number.")
+
+    class Meta:
+        verbose_name = verbose_name_plural = _("guidance and redaction")
+        constraints = [models.CheckConstraint(condition=models.Q(id=1), name="one_guidance")]
+
+    def __str__(self) -> str:
+        return str(self._meta.verbose_name)
+
+    @property
+    def wording(self) -> dict[int, str]:
+        return {int(number): text for number, text in self.principles.items()}

@@ -1,0 +1,66 @@
+"""What a tenant has decided, read once for a request. After that nothing here touches the database."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from apps.policies import metadata
+from apps.policies.injection import RULE_NAME, is_injection
+from apps.policies.models import Guidance, Rule
+from apps.policies.patterns import compile_pattern
+from apps.policies.principles import BUILT_IN, Principle, with_own
+from apps.policies.redaction import Kind, Redactor
+from apps.policies.screening import Action, ActiveRule, Moderator, Screening, screen
+
+__all__ = ["Action", "Moderator", "Policy", "Principle", "Screening", "current_policy"]
+
+
+@dataclass(frozen=True)
+class Policy:
+    """With no arguments, the policy of a tenant that has changed nothing."""
+
+    input_rules: tuple[ActiveRule, ...] = ()
+    output_rules: tuple[ActiveRule, ...] = ()
+    tone: str = ""
+    escalation: str = ""
+    principles: tuple[Principle, ...] = tuple(BUILT_IN.values())
+    redacted_kinds: frozenset[Kind] = frozenset(Kind)
+    denied_keys: tuple[str, ...] = ()
+
+    def screen_input(self, text: str) -> Screening:
+        injected = is_injection(text)
+        own = screen(text, self.input_rules, cut=False)
+        return Screening(own.text, Action.BLOCK, (RULE_NAME, *own.rules)) if injected else own
+
+    def screen_output(self, text: str) -> Screening:
+        return screen(text, self.output_rules, cut=True)
+
+    def moderate_stream(self) -> Moderator:
+        return Moderator(self.output_rules)
+
+    def redactor(self) -> Redactor:
+        """For what goes to a provider. A trace takes `Redactor()`, which has every kind."""
+        return Redactor(self.redacted_kinds)
+
+    def clean_metadata(self, mapping: Mapping[str, Any]) -> tuple[dict[str, Any], list[str]]:
+        return metadata.clean_metadata(mapping, self.denied_keys)
+
+
+def current_policy() -> Policy:
+    guidance = Guidance.objects.first() or Guidance()
+    rules = [(rule.applies_to, _activated(rule)) for rule in Rule.objects.filter(enabled=True)]
+    return Policy(
+        input_rules=tuple(rule for side, rule in rules if side != Rule.Side.OUTPUT),
+        output_rules=tuple(rule for side, rule in rules if side != Rule.Side.INPUT),
+        tone=guidance.tone,
+        escalation=guidance.escalation,
+        principles=with_own(guidance.wording),
+        redacted_kinds=frozenset(kind for kind in Kind if kind not in guidance.unredacted),
+        denied_keys=tuple(guidance.denied_keys),
+    )
+
+
+def _activated(rule: Rule) -> ActiveRule:
+    is_regex = rule.match == Rule.Match.REGEX
+    pattern = compile_pattern(rule.pattern, is_regex=is_regex, case_sensitive=rule.case_sensitive)
+    return ActiveRule(rule.name, Action(rule.action), pattern)
