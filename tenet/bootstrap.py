@@ -19,9 +19,11 @@ def setup_django() -> None:
 
 
 def prepare_database() -> None:
+    from apps.prompts.built_in import sync_built_in_prompts
     from apps.tenants.schemas import migrate_everything
 
     migrate_everything()
+    sync_built_in_prompts()
 
 
 def close_database() -> None:

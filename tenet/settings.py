@@ -31,6 +31,9 @@ TENET_WIDGET_MESSAGES_PER_MINUTE = whole_number("TENET_WIDGET_MESSAGES_PER_MINUT
 
 DEBUG = False
 SECRET_KEY = secret_key()
+SECRET_KEY_FALLBACKS = [
+    key.strip() for key in os.environ.get("TENET_OLD_SECRET_KEYS", "").split(",") if key.strip()
+]
 
 _public = urlsplit(TENET_PUBLIC_URL)
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", _public.hostname or ""]
