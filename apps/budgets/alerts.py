@@ -1,5 +1,7 @@
 """Alerts at 80% and 100%. Raise them while holding the budget's row lock."""
 
+from typing import Any
+
 from apps.budgets.models import Alert, Budget
 from apps.budgets.standing import Standing, standings_of
 from apps.tenants.events import raise_event
@@ -45,6 +47,6 @@ def _raise_once(standing: Standing, percent: int, happened: str) -> None:
         )
 
 
-def _identity(standing: Standing, percent: int) -> dict[str, object]:
+def _identity(standing: Standing, percent: int) -> dict[str, Any]:
     budget = standing.budget
     return {"budget": budget, "limit": budget.limit, "first_day": standing.first_day, "percent": percent}

@@ -18,10 +18,14 @@ class Amount:
         tokens = min(max(self.tokens, 0), _MOST_FOR_A_CALL)
         if self.usd is None:
             return Amount(tokens, None)
-        usd = Decimal(min(max(self.usd, 0), _MOST_FOR_A_CALL))
+        usd = min(max(self.usd, Decimal(0)), Decimal(_MOST_FOR_A_CALL))
         return Amount(tokens, usd.quantize(SMALLEST_USD, ROUND_UP))
 
 
 def plain(number: Decimal) -> Decimal:
     """The same number without the trailing zeros that its column gives it."""
     return Decimal(f"{number.normalize():f}")
+
+
+def in_dollars(usd: Decimal) -> str:
+    return f"${usd:,.2f}" if usd == round(usd, 2) else f"${plain(usd):,f}"

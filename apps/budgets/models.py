@@ -6,7 +6,7 @@ from django.db.models.functions import Now
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from apps.budgets.amounts import USD_PLACES, plain
+from apps.budgets.amounts import USD_PLACES, in_dollars
 from apps.budgets.features import Feature
 from apps.budgets.periods import Period
 
@@ -60,10 +60,7 @@ class Budget(models.Model):
         return f"{kind} of {self}"
 
     def in_words(self, quantity: Decimal) -> str:
-        quantity = plain(quantity)
-        if self.unit == Unit.TOKENS:
-            return gettext("%s tokens") % f"{quantity:,f}"
-        return f"${quantity:,.2f}" if quantity == round(quantity, 2) else f"${quantity:,f}"
+        return in_dollars(quantity) if self.unit == Unit.USD else gettext("%s tokens") % f"{quantity:,.0f}"
 
 
 class Reservation(models.Model):

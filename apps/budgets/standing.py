@@ -44,6 +44,18 @@ class Standing:
         return int(100 * self.spent / self.budget.limit) if self.budget.limit else 100
 
     @property
+    def percent_shown(self) -> int:
+        return min(self.percent, 100)
+
+    @property
+    def spent_in_words(self) -> str:
+        return self.budget.in_words(self.spent)
+
+    @property
+    def held_in_words(self) -> str:
+        return self.budget.in_words(self.held)
+
+    @property
     def first_day(self) -> date:
         return periods.first_day(self.budget.period, self.day)
 
@@ -56,7 +68,7 @@ class Standing:
 
     def could_have_room(self, estimate: Amount) -> bool:
         """Whether it would fit if the calls under way turned out to cost nothing."""
-        return self._needed(estimate) <= max(self.budget.limit - self.spent, 0)
+        return self._needed(estimate) <= max(self.budget.limit - self.spent, Decimal(0))
 
     def _needed(self, estimate: Amount) -> Decimal:
         # A model can be free of charge, but no call is free of tokens.

@@ -7,6 +7,7 @@ from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
+from apps.budgets.alerts import budgets_needing_attention
 from apps.common.tenancy import tenant_or_none
 from apps.conversations.handoffs import visible_handoffs
 from apps.conversations.inbound import visible_conversations
@@ -47,10 +48,12 @@ def _of_tenant(request: HttpRequest) -> dict[str, Any]:
     ]
     if may(request, Permission.MANAGE_JOBS):
         troubles.append((_("Dead letters"), visible_dead_letters(actor).count(), _list("jobs_job")))
-    widget = default_widget() if may(request, Permission.MANAGE_TENANT) else None
+    manages = may(request, Permission.MANAGE_TENANT)
+    widget = default_widget() if manages else None
     return {
         "in_tenant": True,
         "figures": figures + [figure for figure in troubles if figure[1]],
+        "budgets": budgets_needing_attention() if manages else [],
         "waiting": waiting.order_by("created_at")[:_SHOWN_HANDOFFS],
         "widget": widget and widget.enabled and {"tag": script_tag(widget), "address": address_of(widget)},
     }
