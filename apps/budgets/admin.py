@@ -107,7 +107,7 @@ class BudgetPage(Page):
 @admin.register(LedgerEntry, site=tenant_site)
 class LedgerPage(Page):
     permission = Permission.MANAGE_TENANT
-    menu = Menu(_("Models"), 545, "receipt_long")
+    menu = Menu(_("Models"), 545, "receipt_long", _("Ledger"))
     list_display = ["created_at", "feature", "tokens", "cost", "usage"]
     list_filter = ["feature", "estimated"]
     fields = [*list_display, "day", "trace_id"]

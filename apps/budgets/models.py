@@ -92,7 +92,7 @@ class LedgerEntry(models.Model):
     class Meta:
         ordering = ["-day", "-created_at"]
         verbose_name = _("ledger entry")
-        verbose_name_plural = _("ledger")
+        verbose_name_plural = _("ledger entries")
         indexes = [models.Index(fields=["day", "created_at"], name="ledger_by_time")]
 
     def __str__(self) -> str:

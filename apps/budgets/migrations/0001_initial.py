@@ -166,7 +166,7 @@ class Migration(migrations.Migration):
             ],
             options={
                 "verbose_name": "ledger entry",
-                "verbose_name_plural": "ledger",
+                "verbose_name_plural": "ledger entries",
                 "ordering": ["-day", "-created_at"],
                 "indexes": [models.Index(fields=["day", "created_at"], name="ledger_by_time")],
             },
