@@ -4,6 +4,9 @@ from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
+from apps.policies.patterns import Pattern, compile_pattern
+from apps.policies.redaction import Kind
+
 
 class Rule(models.Model):
     class Match(models.TextChoices):
@@ -37,6 +40,10 @@ class Rule(models.Model):
     def __str__(self) -> str:
         return self.name
 
+    def compiled(self) -> Pattern:
+        is_regex = self.match == self.Match.REGEX
+        return compile_pattern(self.pattern, is_regex=is_regex, case_sensitive=self.case_sensitive)
+
 
 class Guidance(models.Model):
     """The tenant's one row of settings. Until something is changed there is none, and the defaults apply."""
@@ -57,5 +64,17 @@ class Guidance(models.Model):
         return str(self._meta.verbose_name)
 
     @property
+    def redact(self) -> list[Kind]:
+        return [kind for kind in Kind if kind not in self.unredacted]
+
+    @property
     def wording(self) -> dict[int, str]:
         return {int(number): text for number, text in self.principles.items()}
+
+
+class Principles(Guidance):
+    """The same row, so that the console can give the principles a page of their own."""
+
+    class Meta:
+        proxy = True
+        verbose_name = verbose_name_plural = _("principles")

@@ -7,7 +7,6 @@ from typing import Any
 from apps.policies import metadata
 from apps.policies.injection import RULE_NAME, is_injection
 from apps.policies.models import Guidance, Rule
-from apps.policies.patterns import compile_pattern
 from apps.policies.principles import BUILT_IN, Principle, with_own
 from apps.policies.redaction import Kind, Redactor
 from apps.policies.screening import Action, ActiveRule, Moderator, Screening, screen
@@ -32,6 +31,12 @@ class Policy:
         own = screen(text, self.input_rules, cut=False)
         return Screening(own.text, Action.BLOCK, (RULE_NAME, *own.rules)) if injected else own
 
+    def redact_input(self, text: str) -> str:
+        """The text that `screen_input` gives, without a verdict."""
+        return screen(
+            text, (rule for rule in self.input_rules if rule.action is Action.REDACT), cut=False
+        ).text
+
     def screen_output(self, text: str) -> Screening:
         return screen(text, self.output_rules, cut=True)
 
@@ -48,19 +53,16 @@ class Policy:
 
 def current_policy() -> Policy:
     guidance = Guidance.objects.first() or Guidance()
-    rules = [(rule.applies_to, _activated(rule)) for rule in Rule.objects.filter(enabled=True)]
+    rules = [
+        (rule.applies_to, ActiveRule(rule.name, Action(rule.action), rule.compiled()))
+        for rule in Rule.objects.filter(enabled=True)
+    ]
     return Policy(
         input_rules=tuple(rule for side, rule in rules if side != Rule.Side.OUTPUT),
         output_rules=tuple(rule for side, rule in rules if side != Rule.Side.INPUT),
         tone=guidance.tone,
         escalation=guidance.escalation,
         principles=with_own(guidance.wording),
-        redacted_kinds=frozenset(kind for kind in Kind if kind not in guidance.unredacted),
+        redacted_kinds=frozenset(guidance.redact),
         denied_keys=tuple(guidance.denied_keys),
     )
-
-
-def _activated(rule: Rule) -> ActiveRule:
-    is_regex = rule.match == Rule.Match.REGEX
-    pattern = compile_pattern(rule.pattern, is_regex=is_regex, case_sensitive=rule.case_sensitive)
-    return ActiveRule(rule.name, Action(rule.action), pattern)

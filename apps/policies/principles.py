@@ -20,6 +20,18 @@ class Principle:
     def judged(self) -> bool:
         return self.enforced_by is not Enforcer.CODE
 
+    @property
+    def built_in(self) -> bool:
+        return self.number in BUILT_IN
+
+    @property
+    def editable(self) -> bool:
+        return can_be_worded(self.number)
+
+    @property
+    def reworded(self) -> bool:
+        return self.built_in and self != BUILT_IN[self.number]
+
 
 _WORDING = (
     (Enforcer.BOTH, "State only what the sources support."),

@@ -134,12 +134,10 @@ class Moderator:
         self._received.extend(piece)
         for scanner in self._scanners:
             for start, end, action in scanner.scan(seen.text, last=last):
-                if self._cut or not action.stops:
+                # Past MAX_MATCHES a redacting rule reads no further, so what follows is always cut.
+                if self._cut or scanner.rule.action is Action.REDACT:
                     match = self._places[start], not action.stops, self._places[end - 1] + 1
                     heapq.heappush(self._matches, match)
-                elif scanner.rule.action is Action.REDACT:
-                    # It has passed MAX_MATCHES, so the rest of the text is unread.
-                    heapq.heappush(self._matches, (self._places[start], False, 0))
 
     def _release(self) -> str:
         searching = [scanner.settled for scanner in self._scanners if not scanner.action.stops]
