@@ -20,6 +20,7 @@ SUITES = {
     "off-topic": ("answers", "run_off_topic"),
     "demo": ("answers", "run_demo"),
     "verification": ("verification", "run"),
+    "policies": ("policies", "run"),
     "refit": ("refit", "run"),
 }
 
