@@ -21,7 +21,7 @@ from apps.sources.values import Passage, Utterance
 
 # These bound the time that a turn spends in models.
 LINES_BY_RANK = (7, 6, 5, 3, 2, 2, 1, 1, 1, 1)
-PASSAGES_READ = 3
+PASSAGES_READ = 2
 MAX_LINE_CHARACTERS = 400
 MAX_READ_CHARACTERS = 1_100
 
