@@ -4,14 +4,17 @@ An SDK writes the request's path and body, and reads the reply. None of its head
 the credential, so nothing that it finds in the environment or on the machine can leave.
 """
 
+import json
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from types import TracebackType
-from typing import Self
+from typing import Any, Self
 
 import httpcore2
+import httpx
 import httpx2
 
 from apps.inference.adapters import sockets
@@ -32,6 +35,9 @@ _HEADERS = {
     "User-Agent": "tenet",
 }
 
+current_call: ContextVar["Call"] = ContextVar("provider_call")
+"""For an SDK whose one client serves every call."""
+
 
 @dataclass(frozen=True)
 class Answer:
@@ -44,9 +50,10 @@ class Call:
     """Bounds the time and size of what happens inside it, and lets only a scrubbed `ProviderError` out."""
 
     def __init__(self, connection: Connection, seconds: float, headers: Mapping[str, str]) -> None:
-        self.seconds = seconds
+        self._seconds = seconds
         self.headers = {**_HEADERS, **headers}
-        self._connection = connection
+        self.secrets = [connection.credential.reveal().strip()] if connection.credential else []
+        self._trusted = connection.trusted
         self._deadline = time.monotonic() + seconds
         self._responses = ExitStack()
         self._answered = False
@@ -63,6 +70,14 @@ class Call:
                 found.failure, self._scrub(str(found)), retry_after=found.retry_after
             ) from None
 
+    @contextmanager
+    def as_current(self) -> Iterator[None]:
+        token = current_call.set(self)
+        try:
+            yield
+        finally:
+            current_call.reset(token)
+
     def http_client(self) -> httpx2.Client:
         return httpx2.Client(transport=_Transport(self), trust_env=False)
 
@@ -72,7 +87,7 @@ class Call:
             target = httpcore2.URL(
                 scheme=url.raw_scheme, host=url.raw_host, port=url.port, target=url.raw_path
             )
-            pool = sockets.pool_for(url, trusted=self._connection.trusted)
+            pool = sockets.pool_for(url, trusted=self._trusted)
             headers = [("Host", url.netloc.decode()), *self.headers.items()]
             response = self._responses.enter_context(
                 pool.stream("POST", target, headers=headers, content=body)
@@ -111,7 +126,7 @@ class Call:
         if isinstance(error, httpcore2.TimeoutException):
             if time.monotonic() < self._deadline and isinstance(error, httpcore2.ConnectTimeout):
                 return failed(Failure.CONNECTION, "connecting timed out.")
-            return failed(Failure.TIMEOUT, f"the limit was {self.seconds:.3g} s.")
+            return failed(Failure.TIMEOUT, f"the limit was {self._seconds:.3g} s.")
         if self._answered:
             return broken(f"it is cut short, or not in this kind's format ({type(error).__name__}).")
         if isinstance(error, httpcore2.NetworkError | httpcore2.RemoteProtocolError | httpcore2.ProxyError):
@@ -119,10 +134,8 @@ class Call:
         return ProviderError(Failure.REJECTED, f"The request cannot be sent to this provider: {error}")
 
     def _scrub(self, message: str) -> str:
-        if credential := self._connection.credential:
-            whole = credential.reveal().strip()
-            for secret in filter(None, [whole, *(part for part in whole.split(":") if len(part) >= 8)]):
-                message = message.replace(secret, "***")
+        for secret in filter(None, self.secrets):
+            message = message.replace(secret, "***")
         return " ".join(storable(message).split())[:MAX_MESSAGE_CHARACTERS]
 
 
@@ -133,3 +146,15 @@ class _Transport(httpx2.BaseTransport):
     def handle_request(self, request: httpx2.Request) -> httpx2.Response:
         answer = self._call.post(str(request.url), request.read())
         return httpx2.Response(answer.status, headers=answer.headers, content=answer.body)
+
+
+class HttpxTransport(httpx.BaseTransport):
+    """For the SDKs that are built on httpx. `fields` are those of a request that its SDK cannot express."""
+
+    def __init__(self, call: Call, fields: Mapping[str, Any] | None = None) -> None:
+        self._call, self._fields = call, fields or {}
+
+    def handle_request(self, request: httpx.Request) -> httpx.Response:
+        body = {**json.loads(request.read()), **self._fields}
+        answer = self._call.post(str(request.url), json.dumps(body).encode())
+        return httpx.Response(answer.status, headers=answer.headers, content=answer.body)

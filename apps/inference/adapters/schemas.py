@@ -2,7 +2,11 @@
 
 import json
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 from typing import Any
+
+from apps.inference.adapters.history import split_system
+from apps.inference.contract import Message, Request, Tool
 
 Schema = Mapping[str, Any]
 
@@ -28,9 +32,18 @@ def strict_schema(schema: Schema, *, all_required: bool = False, recursive: bool
         return None
 
 
-def schema_in_words(schema: Schema) -> str:
-    """For a vendor that cannot enforce this schema."""
-    return f"Reply with nothing but JSON that matches this JSON Schema:\n{json.dumps(dict(schema))}"
+def with_schema_in_words(request: Request) -> Request:
+    """For a model that cannot be held to this request's schema."""
+    if request.schema is None:
+        return request
+    words = f"Reply with nothing but JSON that matches this JSON Schema:\n{json.dumps(dict(request.schema))}"
+    system, rest = split_system(request.messages)
+    return replace(request, schema=None, messages=(Message("system", f"{system}\n\n{words}".strip()), *rest))
+
+
+def parameters_of(tool: Tool) -> dict[str, Any]:
+    """Vendors refuse a tool whose parameters are not declared to be an object."""
+    return {"type": "object", "properties": {}, **tool.parameters}
 
 
 def _strict(node: Any, all_required: bool) -> dict[str, Any]:

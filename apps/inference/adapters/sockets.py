@@ -40,9 +40,14 @@ def pool_for(url: httpx2.URL, *, trusted: bool) -> httpcore2.ConnectionPool:
 
 
 @cache
+def tls_context() -> ssl.SSLContext:
+    return httpx2.create_ssl_context()
+
+
+@cache
 def _pool(trusted: bool, proxy_url: str | None) -> httpcore2.ConnectionPool:
     return httpcore2.ConnectionPool(
-        ssl_context=httpx2.create_ssl_context(),
+        ssl_context=tls_context(),
         proxy=_proxy(proxy_url) if proxy_url else None,
         max_connections=None,
         max_keepalive_connections=IDLE_CONNECTIONS,
