@@ -1,4 +1,4 @@
-"""The steps that people's changes and Tenet's own share. Call them in a transaction, with the prompt locked."""
+"""Steps shared by people's changes and Tenet's own. They need a transaction, with the prompt locked."""
 
 from django.db.models import Max
 

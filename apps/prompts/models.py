@@ -25,6 +25,13 @@ class Prompt(models.Model):
     def __str__(self) -> str:
         return self.name
 
+    @property
+    def rollback_target(self) -> int | None:
+        return next((number for number in reversed(self.published_before) if number != self.published), None)
+
+    def labels_of(self, version: "PromptVersion") -> list[str]:
+        return [label for label, number in self.labels.items() if number == version.number]
+
 
 class PromptVersion(models.Model):
     """Triggers let only `retired_at` change, and let a version be deleted only with its prompt."""
@@ -55,3 +62,14 @@ class PromptVersion(models.Model):
     @property
     def output_schema(self) -> dict[str, Any] | None:
         return json.loads(self.schema_text) if self.schema_text else None
+
+    @property
+    def parts(self) -> dict[str, str]:
+        """Everything that it says, as text to show and compare."""
+        return {
+            "system": self.system,
+            "template": self.template,
+            "variables": ", ".join(self.variables),
+            "output_schema": self.schema_text,
+            "tools": ", ".join(self.tools),
+        }

@@ -60,7 +60,7 @@ def resolve_prompt(name: str, *, label: str | None = None, version: int | None =
         found = _resolve_here(name, wanted)
         if found is None and tenant_or_none():
             with outside_tenants():
-                found = _resolve_here(name, wanted)
+                found = _resolve_here(name, wanted, shared=True)
     if found is None:
         state = "published prompt" if wanted == PUBLISHED else "prompt"
         raise NotFound(f"There is no {state} {name[:100]!r}.")
@@ -71,13 +71,13 @@ def current_origin() -> Origin:
     return "tenant" if tenant_or_none() else "platform"
 
 
-def _resolve_here(name: str, wanted: str | int) -> ResolvedPrompt | None:
+def _resolve_here(name: str, wanted: str | int, *, shared: bool = False) -> ResolvedPrompt | None:
     versions = PromptVersion.objects.filter(prompt__name=name, prompt__retired_at=None, retired_at=None)
     if wanted == PUBLISHED:
         published = versions.filter(number=F("prompt__published")).first()
         return ResolvedPrompt.of(name, published) if published else None
     prompt = Prompt.objects.filter(name=name, retired_at=None).first()
-    if prompt is None:
+    if prompt is None or (shared and prompt.published is None):
         return None
     number = wanted if isinstance(wanted, int) else prompt.labels.get(wanted, 0)
     found = versions.filter(Q() if wanted == LATEST else Q(number=number)).first()

@@ -127,7 +127,7 @@ def _target(reference: str, schema: dict[str, Any], own: set[int]) -> Any:
         target = None
     if id(target) not in own:
         raise InvalidInput(
-            f"The output schema's $ref {reference[:100]!r} must name a schema inside it, such as '#/$defs/item'."
+            f"The output schema's $ref {reference[:100]!r} must name a part of it, like '#/$defs/item'."
         )
     return target
 

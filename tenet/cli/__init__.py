@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from apps.common.errors import TenetError
-from tenet.cli import ask, ingest, people, processes, tenants
+from tenet.cli import ask, ingest, people, processes, secret, tenants
 
 
 class _Commands(click.Group):
@@ -30,6 +30,7 @@ for command in (
     tenants.tenant,
     people.user,
     people.key,
+    secret.secret,
     ingest.ingest,
     ask.ask,
 ):
