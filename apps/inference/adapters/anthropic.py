@@ -56,15 +56,16 @@ class Anthropic(Chat):
             open_telemetry=False,
             http_client=call.http_client(),
         )
-        return client.messages.create(**_parameters(request), stream=stream)
+        parameters = _parameters(request, is_anthropic=self.base_url == self.default_url)
+        return client.messages.create(**parameters, stream=stream)
 
 
-def _parameters(request: Request) -> dict[str, Any]:
+def _parameters(request: Request, *, is_anthropic: bool) -> dict[str, Any]:
     """There is no temperature: current models reject one."""
     sent: dict[str, Any] = {"model": request.model, "max_tokens": request.max_tokens}
     if schema := strict_schema(request.schema or {}):
         sent["output_config"] = {"format": {"type": "json_schema", "schema": schema}}
-    else:
+    if not (schema and is_anthropic):  # Other servers, such as Ollama, ignore the field.
         request = with_schema_in_words(request)
     system, turns = alternating(with_call_ids(request.messages, r"[A-Za-z0-9_-]+"))
     sent["messages"] = [

@@ -82,6 +82,8 @@ class Call:
         return httpx2.Client(transport=_Transport(self), trust_env=False)
 
     def post(self, address: str, body: bytes) -> Answer:
+        self._responses.close()  # Frees the last batch's connection for this one.
+        self._answered = False
         with self._on_the_wire():
             url = httpx2.URL(address)
             target = httpcore2.URL(

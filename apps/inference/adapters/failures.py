@@ -19,12 +19,12 @@ STATUSES = {
 }
 ADVICE = {
     Failure.AUTHENTICATION: "The provider refused the credential",
-    Failure.NOT_FOUND: "The provider knows no such model or address; check the model's name and the base URL",
+    Failure.NOT_FOUND: "The provider knows no such model, or the base URL is wrong",
     Failure.REJECTED: "The provider rejected the request",
     Failure.RATE_LIMITED: "The provider's rate limit or quota was reached",
     Failure.SERVER: "The provider failed",
     Failure.TIMEOUT: "The provider did not finish in time",
-    Failure.CONNECTION: "Cannot reach the provider; check the base URL and the network",
+    Failure.CONNECTION: "Cannot reach the provider at its base URL",
     Failure.BROKEN_REPLY: "The provider's reply cannot be read",
 }
 

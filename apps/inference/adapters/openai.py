@@ -35,24 +35,24 @@ TAKES_TEMPERATURE = re.compile(r"(ft:)?gpt-[34]")  # The later models reason, an
 
 class OpenAI(Chat, OpenAIEmbedder):
     default_url = "https://api.openai.com/v1"
-    batch_texts = 2048
+    batch_texts = 256  # It takes 2,048, but their vectors would not fit in one reply.
     batch_bytes = 300_000
 
     def _complete(self, call: Call, request: Request) -> Completion:
         reply = self._client(call).responses.create(**_parameters(request))
-        return cut(_completion(reply), request.stop_sequences)
+        return cut(_completion(reply, request), request.stop_sequences)
 
     def _stream(self, call: Call, request: Request) -> Pieces:
         events = self._client(call).responses.create(**_parameters(request), stream=True)
         with stream_errors():
-            yield from cut_stream(_pieces(events), request.stop_sequences)
+            yield from cut_stream(_pieces(events, request), request.stop_sequences)
 
 
 def _parameters(request: Request) -> dict[str, Any]:
     sent: dict[str, Any] = {
         "model": request.model,
         "input": [item for message in request.messages for item in _items(message)],
-        "max_output_tokens": max(request.max_tokens, MIN_OUTPUT_TOKENS),
+        "max_output_tokens": _limit(request),
         "store": False,
     }
     if request.temperature is not None and TAKES_TEMPERATURE.match(request.model):
@@ -64,6 +64,10 @@ def _parameters(request: Request) -> dict[str, Any]:
             {"type": "function", "strict": False, **tool_of(tool)["function"]} for tool in request.tools
         ]
     return sent
+
+
+def _limit(request: Request) -> int:
+    return max(request.max_tokens, MIN_OUTPUT_TOKENS)
 
 
 def _items(message: Message) -> list[dict[str, Any]]:
@@ -82,7 +86,7 @@ def _items(message: Message) -> list[dict[str, Any]]:
     return [said, *calls] if message.content or not calls else calls
 
 
-def _pieces(events: Iterable[Any]) -> Pieces:
+def _pieces(events: Iterable[Any], request: Request) -> Pieces:
     final = None
     for event in events:
         match event.type:
@@ -93,14 +97,16 @@ def _pieces(events: Iterable[Any]) -> Pieces:
             case "error":
                 raise failed(FAILURES.get(event.code, Failure.SERVER), event.message)
     if final:
-        yield _completion(final)
+        yield _completion(final, request)
 
 
-def _completion(reply: Any) -> Completion:
+def _completion(reply: Any, request: Request) -> Completion:
     if reply.error:
         raise failed(FAILURES.get(dig(reply.error, "code"), Failure.SERVER), dig(reply.error, "message"))
     parts = [part for item in reply.output if item.type == "message" for part in item.content]
     reason = dig(reply, "incomplete_details", "reason") or reply.status
+    if reason == "completed" and dig(reply.usage, "output_tokens") == _limit(request):
+        reason = "max_output_tokens"  # Ollama calls a reply complete even when it has cut it off.
     return completion(
         "".join(part.text for part in parts if part.type == "output_text"),
         "refusal" if any(part.type == "refusal" for part in parts) else reason,

@@ -25,8 +25,7 @@ def strict_schema(schema: Schema, *, all_required: bool = False, recursive: bool
     if schema.get("type") != "object" or "anyOf" in schema or "oneOf" in schema:
         return None
     try:
-        if not recursive:
-            _refuse_cycles(schema)
+        _check_references(schema, recursive)
         return _strict(schema, all_required)
     except _Unfit:
         return None
@@ -94,15 +93,15 @@ def _closed(node: Schema, all_required: bool) -> dict[str, Any]:
     return {"additionalProperties": False, "required": required}
 
 
-def _refuse_cycles(schema: Schema) -> None:
+def _check_references(schema: Schema, recursive: bool) -> None:
     waiting = {
         f"#/{key}/{name}": _references(child)
         for key in ("$defs", "definitions")
         for name, child in schema.get(key, {}).items()
     }
-    if not _references(schema) <= waiting.keys():
+    if _references(schema) - waiting.keys() - ({"#"} if recursive else set()):
         raise _Unfit
-    while waiting:
+    while waiting and not recursive:
         rest = {name: needed for name, needed in waiting.items() if needed & waiting.keys()}
         if len(rest) == len(waiting):
             raise _Unfit
