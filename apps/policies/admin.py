@@ -112,9 +112,7 @@ class GuidancePage(_Summary):
         _("Change what is redacted"),
         forms.RedactionForm,
         on_row=False,
-        note=_(
-            "A kind that is switched off goes to your providers as it was written. Traces are always redacted."
-        ),
+        note=_("What is switched off goes to your providers as written. Traces are always redacted."),
     )
     def redact(self, actor: Actor, denied_keys: list[str], **kinds: bool) -> None:
         chosen = [kind for kind, on in kinds.items() if on]

@@ -66,7 +66,7 @@ class RedactionForm(ConsoleForm):
 
     def __init__(self, **options: Any) -> None:
         guidance = _guidance()
-        initial = {"denied_keys": guidance.denied_keys, **dict.fromkeys(guidance.redact, True)}
+        initial = {"denied_keys": guidance.denied_keys, **{kind.value: True for kind in guidance.redact}}
         super().__init__(**options | {"initial": initial})
 
 

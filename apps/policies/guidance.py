@@ -51,7 +51,7 @@ def change_guidance(
         changes["denied_keys"] = _clean_keys(denied_keys)
     vars(guidance).update(changes)
     guidance.save()
-    audit.record("guidance.changed", guidance, actor=actor, **changes)
+    audit.record("guidance.changed", guidance, actor=actor, changes=changes)
     return guidance
 
 

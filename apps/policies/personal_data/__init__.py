@@ -1,8 +1,11 @@
 """Finds personal data and secrets. Every pattern is bounded or possessive, so the work is linear."""
 
+import unicodedata
 from collections.abc import Callable, Iterable
 from enum import StrEnum
 from typing import NamedTuple
+
+import regex
 
 from apps.policies.legible import legible
 from apps.policies.personal_data import accounts, contacts, national_ids, tokens
@@ -24,6 +27,7 @@ class Finding(NamedTuple):
     kind: Kind
 
 
+_OTHER_DIGIT = regex.compile(r"[^\P{Nd}0-9]")
 # The surest first: what one finds is hidden from the rest, so part of an IBAN is never a phone number.
 _FINDERS: tuple[tuple[Kind, Callable[[str], Iterable[Span]]], ...] = (
     (Kind.TOKEN, tokens.find_tokens),
@@ -38,6 +42,7 @@ _FINDERS: tuple[tuple[Kind, Callable[[str], Iterable[Span]]], ...] = (
 def find_personal_data(original: str) -> list[Finding]:
     """In order, and never overlapping."""
     text, places = legible(original)
+    text = _OTHER_DIGIT.sub(lambda digit: str(unicodedata.decimal(digit[0], 0)), text)
     findings: list[Finding] = []
     for kind, find in _FINDERS:
         if spans := _merged(find(text)):

@@ -26,7 +26,7 @@ _CARD_WORD = regex.compile(
     r"\b(?:cards?|cc|credit|debit|visa|mastercard|maestro|amex|discover|diners|jcb|tarjeta|carte)\b|karte|カード",
     regex.IGNORECASE,
 )
-_ISSUER = regex.compile(r"[3-6]|2[2-7]|2131|1800|8[12]")
+_ISSUER = regex.compile(r"5[06-8]|6[37]|(?=\d{13})(?:[3-6]|2[2-7]|2131|1800|8[12])")  # Only Maestro has 12.
 _GROUP = regex.compile(r"[A-Za-z0-9]+")
 
 _IBAN = regex.compile(rf"{START}[A-Za-z]{{2}}[0-9]{{2}}(?:[ -]?[A-Za-z0-9]){{11,30}}{END}")
@@ -49,7 +49,7 @@ def _is_card(text: str, start: int, end: int) -> bool:
     if not 12 <= len(digits) <= 19:
         return False
     grouped, checks = len(digits) < end - start, luhn.is_valid(digits)
-    issued = checks and len(digits) > 12 and bool(_ISSUER.match(digits))
+    issued = checks and bool(_ISSUER.match(digits))
     if is_reference_or_price(text, start, end):
         return issued and grouped and len(digits) in (15, 16) and " " in text[start:end]
     if issued:
@@ -77,8 +77,13 @@ def find_ibans(text: str) -> Iterator[Span]:
 
 def _is_iban(candidate: str) -> bool:
     from stdnum import iban
+    from stdnum.iso7064 import mod_97_10
 
-    return len(candidate) >= 15 and iban.is_valid(candidate, check_country=False)
+    compact = "".join(_GROUP.findall(candidate)).upper()
+    if len(compact) < 15 or not mod_97_10.is_valid(compact[4:] + compact[:4]):
+        return False
+    # Unbroken, the check digits are enough, which covers countries that the registry does not list.
+    return candidate == compact or iban.is_valid(compact, check_country=False)
 
 
 def _group_ends(found: regex.Match[str]) -> list[int]:

@@ -21,23 +21,25 @@ _DOMAIN = regex.compile(
     r"(?:xn--[a-z0-9-]{2,30}|[A-Za-z]{2,24}|\p{Cyrillic}{2,8})"
 )
 
+_AREA = r"\(\+?[0-9]{1,5}(?:[ -][0-9]{1,4})?\)"
+_GAP = rf"(?:[ .-]|[ ]-[ ]|[ .-]?{_AREA}[ .-]?|(?<=(?<![0-9.-])0[0-9]{{1,4}})[ ]?/[ ]?(?=[0-9]{{3}}))"
 _PHONE = regex.compile(
-    rf"""{START}(?<![0-9][.,/:]|[A-Za-z0-9]-|\+)
-    (?P<number> (?:\+[ ]?)? (?:\(\+?[0-9]{{1,5}}\)[ .-]?)? [0-9]{{1,15}}+
-        (?: (?:[ .-]|[ ]-[ ]|(?<=(?<![0-9])0[0-9]{{2,4}})[ ]?/[ ]?|[ .-]?\([0-9]{{1,5}}\)[ .-]?) [0-9]{{1,12}}+ ){{0,7}} )
+    rf"""{START}(?<![0-9][.:]|\b[0-9]{{1,2}}/|[A-Za-z0-9]-|\+)
+    (?!(?<=[0-9],)[0-9]{{2,3}}(?![0-9.-]))
+    (?P<number> (?:\+[ ]?)? (?:{_AREA}[ .-]?)? [0-9]{{1,15}}+ (?:{_GAP}[0-9]{{1,12}}+){{0,7}} )
     (?:[ ]?(?i:x|ext\.?|extension)[ ]?[0-9]{{1,6}})?
-    {NUMBER_END}(?![:/][0-9])""",
+    {NUMBER_END}(?![:/][0-9]{{1,2}}\b)""",
     regex.VERBOSE,
 )
 _PHONE_WORD = regex.compile(
-    r"""\b(?:(?:tele|cell)?phone|tel|mobile|cell|fax|call(?:ed|ing|s|back)?|ring|dial|text(?:ed|s)?|sms|messages?
-    |whatsapp|landline|hotline|(?:reach|contact)(?:ed)?|answering|(?:my|this|new|her|his)\ number|tel[eé]fono|m[oó]vil
-    |celular|ll[aá]m\w{1,6}|telefon\w{0,6}|handy\w{0,6}|rufnummer|anrufen|t[eé]l[eé]phone|t[eé]l|portable|appel\w{1,3})\b
-    |電話|携帯""",
+    r"""\b(?:(?:tele|cell)?phone|tel|mobile|cell|fax|call(?:ed|ing|s|back)?|ring|dial|text(?:ed|s)?|sms
+    |messages?|whatsapp|landline|hotline|(?:reach|contact)(?:ed)?|(?:my|new|her|his)\ number
+    |tel[eé]fono|m[oó]vil|celular|ll[aá]m\w{1,6}|telefon\w{0,6}|handy\w{0,6}|rufnummer|anrufen
+    |t[eé]l[eé]phone|tél|portable|appel\w{1,3})\b|電話|携帯""",
     regex.VERBOSE | regex.IGNORECASE,
 )
 _LINE_NAME = regex.compile(r"[ (-]{0,3}(?:office|home|work|fax|mobile|cell)\b", regex.IGNORECASE)
-_YEAR = r"(?:1[0-9]|20)\d\d"
+_YEAR = r"(?:1[5-9]|20)\d\d"
 _DAY = r"(?:[0-2]?\d|3[01])"
 _SOMETHING_ELSE = regex.compile(
     rf"""(?:{_YEAR}([ ./-]){_DAY}\1{_DAY} | {_DAY}([ ./-]){_DAY}\2{_YEAR})(?:[ -].*)?  # dates
@@ -45,19 +47,21 @@ _SOMETHING_ELSE = regex.compile(
     | {_YEAR}(?:[ -]{{1,3}}{_YEAR})+                  # years
     | (?:\d{{1,5}}[ ])?\d{{5}}-\d{{4}}                # ZIP+4
     | \+?\d+\.\d+(?:[ -].*)?                          # decimals
-    | \d{{1,3}}(?:\.\d{{1,3}}){{3}} | \d{{1,2}}\.\d{{1,2}}\.\d{{3,}}(?:\.\d+)? | \d\.[\d.]+  # addresses, versions
-    | [1-9]\d{{0,2}}(?:[ .]\d{{3}})*[ .]000 | \d+0[ -]{{1,3}}\d+00  # round amounts, and ranges of them
-    | \d(?:[ -]\d{{1,2}})+                            # lists""",
+    | \d{{1,3}}(?:\.\d{{1,3}}){{3}}                   # network addresses
+    | \d{{1,3}}\.\d\.[\d.]+ | \d\.[\d.]+              # versions
+    | [1-9]\d{{0,2}}(?:[ .]\d{{3}})*[ .]000 | [1-9]\d*00[ ]?-[ ]?\d+00  # round amounts, and ranges of them
+    | \d[ -]\d(?:[ -]\d{{1,2}})+                        # lists""",
     regex.VERBOSE,
 )
 _WRITTEN_AS_A_PHONE = regex.compile(
-    r"""(?:\d{1,3}[ .-]?)?\(\+?\d{1,5}\).{6,}           # an area code in brackets
+    r"""(?:\d{1,3}[ .-]?)?\([\d +-]+\).{5,}             # an area code in brackets
     | (?:(?:00)?1[ .-])?\d{3}[ .-]\d{3}[ .-]\d{4}       # North America
-    | 0\d{1,4}[ ./-]{1,3}\d{2,8}(?:[ .-]\d{2,6}){0,4}   # a trunk prefix
-    | \d{2,4}(?:[ ]\d{2,4}){2,4} | \d{2,3}(?:-\d{2,3}){3,4}""",
+    | 0\d{1,5}[ ./-]{1,3}\d{2,9}(?:[ .-]\d{2,6}){0,4}   # a trunk prefix
+    | \d{1,4}(?:[ ]\d{2,4}){2,4} | \d{1,3}[ ]\d{6,8} | \d{2,3}(?:-\d{2,3}){3,4}""",
     regex.VERBOSE,
 )
 _LOCAL = regex.compile(r"[2-9]\d{2,3}[ ]\d{4}|[2-9]\d\d-\d{4}")
+_PART = regex.compile(r"(?<![^ ])(?:\(\d+\) )?(?:\+\d{8,}|\d+(?:[.-]\d+)+)(?![^ ])")
 _NAME_FOLLOWS = regex.compile(r" \p{Lu}\p{L}")
 
 
@@ -70,7 +74,7 @@ def find_emails(text: str) -> Iterator[Span]:
 def find_phones(text: str) -> Iterator[Span]:
     place = 0
     while found := _PHONE.search(text, place):
-        span = next((span for span in _readings(found) if _is_phone(text, span[0], span[1], span[2])), None)
+        span = next((reading for reading in _readings(found) if _is_phone(text, *reading)), None)
         if span:
             yield span[:2]
         place = span[1] if span else found.end()
@@ -79,13 +83,13 @@ def find_phones(text: str) -> Iterator[Span]:
 def _readings(found: regex.Match[str]) -> Iterator[tuple[int, int, str]]:
     """The whole run of digits, then its parts: a space may also separate a number from the next."""
     start, number = found.start(), found["number"]
+    if number.startswith("+") and not _can_be_dialled(number):
+        head = number.rpartition(" ")[0]
+        if _can_be_dialled(head):
+            yield start, start + len(head), head
     yield start, found.end(), number
-    if " " in number and (len(digits_of(number)) > 15 or "-" in number or "." in number):
-        for part in regex.finditer(r"(?:\+|\(\d+\) )?[\d().-]{8,}", number):
-            yield start + part.start(), start + part.end(), part[0]
-    if number.startswith("+"):
-        for gap in regex.finditer("(?r) ", number):
-            yield start, start + gap.start(), number[: gap.start()]
+    for part in _PART.finditer(number):
+        yield start + part.start(), start + part.end(), part[0]
 
 
 def _is_phone(text: str, start: int, end: int, number: str) -> bool:

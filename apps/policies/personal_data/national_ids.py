@@ -9,7 +9,6 @@ from apps.policies.personal_data.context import (
     END,
     NUMBER_END,
     NUMBER_START,
-    START,
     Span,
     is_reference_or_price,
 )
@@ -36,12 +35,14 @@ _SHAPED = [
     (regex.compile(f"{NUMBER_START}{shape}{NUMBER_END}", regex.IGNORECASE | regex.ASCII), module)
     for shape, module in _SHAPES.items()
 ]
+_NAMES = r"""ssn|ss\#|social\ (?:security|insurance)|(?-i:SIN|NIE|NIR)|itin|passport|tax\ (?:id|file)|nhs
+    |national\ (?:id|identity|insurance)|driv(?:er'?s?|ing)\ licen[cs]e|aadhaa?r|bsn|pesel|cpf|dni
+    |personnummer|steuer-?id\w{0,20}|sozialversicherungsnummer|s[eé]curit[eé]\ sociale|seguridad\ social"""
+_PUNCTUATION = r"""[\s:\#.=(),"'-]{0,4}"""
 _NAMED = regex.compile(
-    rf"""(?i:\b(?:ssn|ss\#|social\ (?:security|insurance)|(?-i:SIN|NIE|NIR)|itin|national\ (?:id|identity|insurance)
-        |passport|driv(?:er'?s?|ing)\ licen[cs]e|tax\ (?:id|file)|nhs|aadhaa?r|bsn|pesel|cpf|dni|personnummer
-        |steuer-?id\w{{0,20}}|sozialversicherungsnummer|s[eé]curit[eé]\ sociale|seguridad\ social)(?![a-z])|マイナンバー|個人番号)
-    (?i:[\s:\#.=(),"'-]{{0,3}}(?:number|num|no|nr|id|card|is|was|it's|es|est|ist|lautet|は)){{0,4}}[\s:\#.=(),"'-]{{0,4}}
-    {START}(?P<number>[A-Z]{{0,5}}(?:[0-9]{{6,18}}[A-Z0-9]{{0,6}}|[0-9]{{2,4}}(?:[ .-][0-9]{{2,7}}){{2,4}})){END}""",
+    rf"""(?i:\b(?:{_NAMES})(?![a-z])|マイナンバー|個人番号)
+    (?i:{_PUNCTUATION}(?:number|num|no|nr|id|card|is|was|it's|es|est|ist|lautet|は)){{0,4}}{_PUNCTUATION}
+    (?P<number>[A-Z]{{0,5}}(?:[0-9]{{6,18}}[A-Z0-9]{{0,6}}|[0-9]{{2,4}}(?:[ .-][0-9]{{2,7}}){{2,4}})){END}""",
     regex.VERBOSE,
 )
 _DATE_OR_PHONE = regex.compile(r"\d{4}-\d\d-\d\d|\d\d[.-]\d\d[.-]\d{4}|(?:1-)?8\d\d-\d{3}-\d{4}")

@@ -9,19 +9,20 @@ from apps.policies.personal_data.context import Span
 _EDGE = r"(?<![A-Za-z0-9_-])"
 _BODY = r"[A-Za-z0-9_-]"
 _HAS_DIGIT = r"(?=[^\s0-9]{0,60}[0-9])"
-_SECRET = r"[A-Za-z0-9_~+/=-](?:\.?[A-Za-z0-9_~+/=-])"
+_VALUE = r"[A-Za-z0-9_~+/=-](?:\.?[A-Za-z0-9_~+/=-])"
 _SHAPES = (
     rf"{_EDGE}eyJ{_BODY}{{6,}}+\.{_BODY}{{2,}}+(?:\.{_BODY}++){{0,3}}",
     rf"""{_EDGE}(?:sk|[spr]k_(?:live|test)|whsec|gh[pousr]|github_pat|glpat|xox[a-z]|xapp|hf|npm|pypi|shp[a-z]{{2}}
         |gsk|tenet)[_-](?={_BODY}{{0,60}}[0-9A-Z]){_BODY}{{16,}}+""",
-    rf"{_EDGE}(?:(?:AKIA|ASIA)[A-Z0-9]{{16}}\b|AIza{_BODY}{{30,}}+|(?:ya29|SG)\.{_SECRET}{{20,}}+)",
+    rf"{_EDGE}(?:(?:AKIA|ASIA)[A-Z0-9]{{16}}(?!{_BODY})|AIza{_BODY}{{30,}}+|(?:ya29|SG)\.{_VALUE}{{20,}}+)",
     rf"(?<![0-9])[0-9]{{8,10}}:AA{_BODY}{{30,}}+",  # A Telegram bot's.
     r"-----BEGIN[A-Z ]{1,20}PRIVATE[ ]KEY-----(?:[A-Za-z0-9+/=\s\\]++(?:-----END[A-Z ]{1,32}-----)?)",
-    rf"{_EDGE}(?i:bearer)[ ]{{1,3}}\K(?:{_HAS_DIGIT}{_SECRET}{{7,}}+|{_SECRET}{{23,}}+)",
-    rf"(?i:authorization)[\"']?:[ \"']{{0,3}}(?i:basic|token)[ ]\K{_SECRET}{{7,}}+",
+    rf"{_EDGE}(?i:bearer)[ ]{{1,3}}\K(?:{_HAS_DIGIT}{_VALUE}{{7,}}+|{_VALUE}{{23,}}+)",
+    rf"(?i:authorization)[\"']?:[ \"']{{0,3}}(?i:basic|token)[ ]\K{_VALUE}{{7,}}+",
     rf"""(?i:(?:api|access|secret|private)[ _-]?key|token|secret)[\"']?(?:[ ]?[:=]|[ ]is:?)?[ \"'`]{{0,3}}
-        (?<![A-Za-z])\K{_HAS_DIGIT}(?=[0-9_-]{{0,60}}[A-Za-z]){_SECRET}{{15,}}+""",
-    rf"""(?i:password|passwd|passwort|contraseña|mot[ ]de[ ]passe)[\"']?(?:[ ]?[:=]|[ ](?:is|ist|es|est)\b:?)[ \"'`]{{0,3}}
+        (?<![A-Za-z])\K{_HAS_DIGIT}(?=[0-9_-]{{0,60}}[A-Za-z]){_VALUE}{{15,}}+""",
+    rf"""(?i:password|passwd|passwort|contraseña|mot[ ]de[ ]passe)[\"']?
+        (?:[ ]?[:=]|[ ](?:is|ist|es|est)\b:?)[ \"'`]{{0,3}}
         \K{_HAS_DIGIT}[^\s\"'`]{{5,127}}[^\s\"'`.,;)]""",
     r"://[^\s:/@]{0,64}+:\K[^\s/@]{1,128}+(?=@)",
 )
