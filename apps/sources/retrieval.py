@@ -18,7 +18,7 @@ from apps.sources.values import Passage, Piece, Utterance
 
 MODES = ("hybrid", "keyword", "dense")
 CANDIDATES = 50
-# Reading 30 finds no more than reading 15. See docs/quality.md.
+# On doc2dial, reading 30 finds no more than reading 15.
 RERANK_DEPTH = 16
 SURROUNDED = 10
 

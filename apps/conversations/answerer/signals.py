@@ -233,7 +233,9 @@ class Reading:
     def _lead_over_other_pages(self, chosen: Candidate) -> float:
         document = chosen.option.page.passage.document_id
         rivals = (logit for page, logit in self._relevance.items() if page.passage.document_id != document)
-        return max(-1.0, min(3.0, chosen.signals["passage"] - max(rivals, default=_UNRELATED)))
+        # A page whose title is the question loses nothing to one that mentions it in passing.
+        least = 0.0 if chosen.signals["is_overview"] else -1.0
+        return max(least, min(3.0, chosen.signals["passage"] - max(rivals, default=_UNRELATED)))
 
 
 def _unasked_condition(option: Option, wanted: frozenset[str]) -> float:
