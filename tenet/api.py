@@ -13,11 +13,13 @@ from apps.common.errors import InvalidInput, TenetError
 from apps.common.rest.parsing import CheckingParser
 from apps.common.rest.problems import CONTENT_TYPE, Problem, problem, problem_for
 from apps.conversations import api as conversations
+from apps.inference.api import chat, registry, traces
 from apps.policies import api as policies
 from apps.prompts import api as prompts
 from apps.secrets import api as secrets
 from apps.sources import api as sources
 from apps.surfaces import api as surfaces
+from apps.surfaces.openai import api as openai_style
 from apps.tenants.api import platform, tenant
 from apps.verification import api as verification
 
@@ -47,25 +49,39 @@ api = TenetAPI(
     docs=Swagger(settings={"validatorUrl": None}),
     servers=[{"url": "/"}, {"url": settings.TENET_PUBLIC_URL}],
 )
-api.add_router("", conversations.router)
-api.add_router("", sources.router)
-api.add_router("", verification.router)
-api.add_router("", surfaces.router)
-api.add_router("", prompts.router)
-api.add_router("", budgets.router)
-api.add_router("", policies.router)
-api.add_router("", secrets.router)
-api.add_router("", tenant.router)
-for router in (platform.router, prompts.platform_router, budgets.platform_router, secrets.platform_router):
+for module in (
+    conversations,
+    sources,
+    verification,
+    chat,
+    registry,
+    prompts,
+    budgets,
+    policies,
+    traces,
+    secrets,
+    surfaces,
+    tenant,
+):
+    api.add_router("", module.router)
+for router in (
+    platform.router,
+    *(module.platform_router for module in (registry, prompts, budgets, secrets)),
+):
     api.add_router("/platform", router)
+
+openai_api = TenetAPI(urls_namespace="openai", parser=CheckingParser(), docs_url=None, openapi_url=None)
+openai_api.add_router("", openai_style.router)
 
 
 @api.exception_handler(TenetError)
+@openai_api.exception_handler(TenetError)
 def _explain(request: HttpRequest, error: TenetError) -> HttpResponse:
     return problem_for(error)
 
 
 @api.exception_handler(HttpError)
+@openai_api.exception_handler(HttpError)
 def _explain_http_error(request: HttpRequest, error: HttpError) -> HttpResponse:
     # Ninja wraps whatever the parser raises.
     if isinstance(error.__cause__, TenetError):
@@ -74,6 +90,7 @@ def _explain_http_error(request: HttpRequest, error: HttpError) -> HttpResponse:
 
 
 @api.exception_handler(ValidationError)
+@openai_api.exception_handler(ValidationError)
 def _explain_invalid_fields(request: HttpRequest, error: ValidationError) -> HttpResponse:
     faults = [
         {"field": _field_name(fault["loc"]), "message": fault["msg"]}
@@ -84,6 +101,7 @@ def _explain_invalid_fields(request: HttpRequest, error: ValidationError) -> Htt
 
 
 @api.exception_handler(OperationalError)
+@openai_api.exception_handler(OperationalError)
 def _explain_outage(request: HttpRequest, error: OperationalError) -> HttpResponse:
     return problem(503, "The database cannot be reached. Try again shortly.", code="unavailable")
 

@@ -25,6 +25,7 @@ TENET_MAX_UPLOAD_BYTES = whole_number("TENET_MAX_UPLOAD_BYTES", 100 * MEGABYTE)
 TENET_MAX_PAGES = whole_number("TENET_MAX_PAGES", 5_000)
 TENET_READ_SECONDS = whole_number("TENET_READ_SECONDS", 300)
 TENET_TURN_SECONDS = whole_number("TENET_TURN_SECONDS", 60)
+TENET_TRACE_DAYS = whole_number("TENET_TRACE_DAYS", 30)
 TENET_VISITOR_MESSAGES_PER_MINUTE = whole_number("TENET_VISITOR_MESSAGES_PER_MINUTE", 20)
 TENET_ADDRESS_MESSAGES_PER_MINUTE = whole_number("TENET_ADDRESS_MESSAGES_PER_MINUTE", 120)
 TENET_WIDGET_MESSAGES_PER_MINUTE = whole_number("TENET_WIDGET_MESSAGES_PER_MINUTE", 1_200)
@@ -102,6 +103,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "apps.surfaces.openai.middleware.OpenAiErrorsMiddleware",
     "apps.tenants.api.gate.ApiKeyMiddleware",
     "apps.tenants.console.middleware.TenantConsoleMiddleware",
 ]

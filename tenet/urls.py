@@ -4,12 +4,13 @@ from django.views.generic import RedirectView
 from apps.console.demo.views import demo_page
 from apps.tenants.console.sites import platform_site
 from tenet import views
-from tenet.api import api
+from tenet.api import api, openai_api
 
 urlpatterns = [
     path("", RedirectView.as_view(url="/admin/")),
     path("readyz", views.readyz),
     path("api/v1/", api.urls),
+    path("v1/", openai_api.urls),
     path("admin/", platform_site.urls),
     path("demo/", demo_page),
     path("demo/<slug:slug>/", demo_page),

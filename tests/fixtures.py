@@ -1,6 +1,8 @@
 import shutil
+import threading
 
 import pytest
+import uvicorn
 from celery.contrib.testing.worker import start_worker
 from django.conf import settings
 from django.db import connection
@@ -15,7 +17,9 @@ from apps.tenants.access import SYSTEM
 from apps.tenants.lifecycle import create_tenant, delete_tenant, new_tenant_steps
 from apps.tenants.models import Tenant
 from tenet.bootstrap import application
-from tests.world import World
+from tests.loopback import serving
+from tests.scripted import ScriptedModel
+from tests.world import World, eventually
 
 CAST = ("acme", "neighbour")
 
@@ -60,6 +64,29 @@ def worker(services):
         heartbeat.start()
         yield
         heartbeat.stop()
+
+
+@pytest.fixture(scope="module")
+def web(services):
+    """The address of a real web server in this process, for streams and for vendors' clients."""
+    server = uvicorn.Server(uvicorn.Config("tenet.asgi:application", port=0, lifespan="off", log_config=None))
+    thread = threading.Thread(target=server.run, daemon=True)
+    thread.start()
+    eventually(lambda: server.started)
+    yield f"http://127.0.0.1:{server.servers[0].sockets[0].getsockname()[1]}"
+    server.should_exit = True
+    thread.join()
+
+
+@pytest.fixture
+def model(settings):
+    """A scripted model behind an OpenAI-compatible server that tenants may reach."""
+    scripted = ScriptedModel()
+    with serving(scripted.respond) as server:
+        scripted.server = server
+        settings.TENET_ALLOW_HOSTS = [server.address]
+        yield scripted
+        scripted.release.set()
 
 
 def _reset():

@@ -6,6 +6,8 @@ class TenetError(Exception):
 
     status = 400
     code = "bad-request"
+    extra: dict[str, str] = {}
+    """More members for its problem document."""
 
 
 class Unauthenticated(TenetError):

@@ -1,3 +1,4 @@
+from collections.abc import Callable
 from typing import NoReturn, final
 
 
@@ -9,7 +10,7 @@ class Secret:
 
     def __init__(self, value: str) -> None:
         # In a closure, so that nothing which walks an object's attributes finds it.
-        self._reveal = lambda: value
+        self._reveal: Callable[[], str] = lambda: value
 
     def reveal(self) -> str:
         return self._reveal()

@@ -98,6 +98,7 @@ class Handoff(models.Model):
         REQUESTED = "requested", _("Asked for a person")
         NO_ANSWER = "no_answer", _("The sources have no answer")
         UNSUPPORTED = "unsupported", _("The draft failed verification")
+        POLICY = "policy", _("A rule or the escalation guidance applies")
         TIMEOUT = "timeout", _("The turn took too long")
         ERROR = "error", _("The turn failed")
         TAKEN_OVER = "taken_over", _("Staff stepped in")

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from apps.conversations.models import Message, Turn
+from apps.conversations.models import Handoff, Message, Turn
 from apps.sources.values import Utterance
 
 _RECENT_MESSAGES = 20
@@ -13,6 +13,17 @@ class Question:
     parts: tuple[str, ...]
     """The message, after any quick ones just before it that got no reply of their own."""
     history: tuple[Utterance, ...]
+    follows_clarifying: bool
+
+
+@dataclass(frozen=True)
+class Inquiry:
+    """A question that has been screened, and needs the sources."""
+
+    text: str
+    history: tuple[Utterance, ...]
+    scopes: tuple[str, ...]
+    follows_clarifying: bool
 
 
 def question_of(turn: Turn) -> Question:
@@ -23,20 +34,27 @@ def question_of(turn: Turn) -> Question:
         parts.insert(0, recent.pop(0).text)
     supplied = [Utterance(**said) for said in turn.conversation.supplied_history]
     stored = [_utterance(message) for message in reversed(recent) if _says_something(message)]
-    return Question(tuple(parts), tuple((supplied + stored)[-_RECENT_MESSAGES:]))
+    clarifying = bool(recent) and _result_of(recent[0]) == Turn.Result.CLARIFIED
+    return Question(tuple(parts), tuple((supplied + stored)[-_RECENT_MESSAGES:]), clarifying)
 
 
 def _was_superseded(message: Message) -> bool:
     return message.role == Message.Role.USER and message.turn.reason == Turn.SUPERSEDED
 
 
+def _result_of(message: Message) -> str:
+    if message.role == Message.Role.STAFF:
+        return Turn.Result.WITH_STAFF
+    return (message.turn if message.role == Message.Role.USER else message.replies_for).result
+
+
 def _says_something(message: Message) -> bool:
     """Greetings and fixed wording would only blur a search."""
-    if message.role == Message.Role.USER:
-        return message.turn.result != Turn.Result.SMALLTALK and message.turn.reason != "requested"
+    result = _result_of(message)
     if message.role == Message.Role.ASSISTANT:
-        return message.replies_for.result in (Turn.Result.ANSWERED, Turn.Result.CLARIFIED)
-    return True
+        return result in (Turn.Result.ANSWERED, Turn.Result.CLARIFIED)
+    asked_for_person = message.role == Message.Role.USER and message.turn.reason == Handoff.Reason.REQUESTED
+    return result not in (Turn.Result.SMALLTALK, Turn.Result.BLOCKED) and not asked_for_person
 
 
 def _utterance(message: Message) -> Utterance:

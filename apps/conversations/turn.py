@@ -1,22 +1,18 @@
-"""The turn: intent, retrieve, draft, verify, commit. It runs in a worker."""
+"""The turn: screen, intent, answer, moderate, commit. It runs in a worker."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
 
-from apps.common.database.connections import release_connection
-from apps.conversations.answerer import Abstention, Answer, Excerpt, draft_answer
+from apps.conversations.answering import answer
 from apps.conversations.commit import commit_turn
-from apps.conversations.decisions import Decision, HandOff, SendAnswer, SendSmalltalk
+from apps.conversations.decisions import Decision, HandOff, SendSmalltalk
 from apps.conversations.intent import Intent, classify
 from apps.conversations.models import Handoff, Turn
-from apps.conversations.questions import Question, question_of
-from apps.conversations.stages import OutOfTime, Stages
+from apps.conversations.questions import Inquiry, Question, question_of
+from apps.conversations.screening import moderate, screen_question
+from apps.conversations.stages import NoLongerWanted, OutOfTime, Stages
 from apps.conversations.wording import Wording
 from apps.jobs.outbox import JobKind, Queue
-from apps.sources.retrieval import retrieve
-from apps.sources.values import Passage, Utterance
-from apps.verification.values import Source
-from apps.verification.verifier import Verified, verify_draft
+from apps.policies.policy import current_policy
 
 _SMALLTALK = {
     Intent.GREETING: Wording.GREETING,
@@ -24,7 +20,6 @@ _SMALLTALK = {
     Intent.GOODBYE: Wording.GOODBYE,
     Intent.ACKNOWLEDGEMENT: Wording.ACKNOWLEDGEMENT,
 }
-_RECORDED_PER_STAGE = 10
 
 
 def run_turn(turn_id: str) -> None:
@@ -33,14 +28,20 @@ def run_turn(turn_id: str) -> None:
         return
     stages = Stages(turn)
     try:
-        decision = _decide(question_of(turn), turn.conversation.scopes, stages)
+        decision = _decide(turn, stages)
         stages.check_deadline()
     except OutOfTime:
         decision = HandOff(Handoff.Reason.TIMEOUT)
+    except NoLongerWanted:
+        return
     commit_turn(turn, decision, stages.records)
 
 
-def _decide(question: Question, scopes: Sequence[str], stages: Stages) -> Decision:
+def _decide(turn: Turn, stages: Stages) -> Decision:
+    policy = current_policy()
+    question = screen_question(question_of(turn), policy, stages)
+    if not isinstance(question, Question):
+        return question
     with stages.run("intent") as record:
         intent, text = _read_intent(question.parts)
         record["intent"] = intent.value
@@ -48,11 +49,8 @@ def _decide(question: Question, scopes: Sequence[str], stages: Stages) -> Decisi
         return HandOff(Handoff.Reason.REQUESTED)
     if intent in _SMALLTALK:
         return SendSmalltalk(_SMALLTALK[intent])
-    passages = _retrieve(text, question.history, scopes, stages)
-    answer = _draft(text, question.history, passages, stages)
-    if isinstance(answer, Abstention):
-        return HandOff(Handoff.Reason.NO_ANSWER)
-    return _verify(text, answer, stages)
+    inquiry = Inquiry(text, question.history, tuple(turn.conversation.scopes), question.follows_clarifying)
+    return moderate(answer(inquiry, policy, stages), policy, stages)
 
 
 def _read_intent(parts: Sequence[str]) -> tuple[Intent, str]:
@@ -65,46 +63,6 @@ def _read_intent(parts: Sequence[str]) -> tuple[Intent, str]:
     if len(asked) > 1:
         return classify(text), text
     return (Intent.QUESTION if asked else intents[-1]), text
-
-
-def _retrieve(
-    text: str, history: Sequence[Utterance], scopes: Sequence[str], stages: Stages
-) -> list[Passage]:
-    with stages.run("retrieve") as record:
-        retrieval = retrieve(text, history=history, scopes=scopes)
-        record["rankings"] = {
-            name: [
-                {"chunk_id": found.chunk_id, "document_id": found.document_id, "score": float(found.score)}
-                for found in ranking[:_RECORDED_PER_STAGE]
-            ]
-            for name, ranking in retrieval.stages.items()
-        }
-    release_connection()
-    return list(retrieval.passages)
-
-
-def _draft(
-    text: str, history: Sequence[Utterance], passages: Sequence[Passage], stages: Stages
-) -> Answer | Abstention:
-    with stages.run("draft") as record:
-        answer = draft_answer(text, history, passages)
-        record.update(by="local", confidence=float(answer.confidence))
-        if isinstance(answer, Answer):
-            record["sentences"] = [asdict(sentence) for sentence in answer.draft.sentences]
-    return answer
-
-
-def _verify(text: str, answer: Answer, stages: Stages) -> Decision:
-    with stages.run("verify") as record:
-        verdict = verify_draft(answer.draft, [_source(excerpt) for excerpt in answer.excerpts], question=text)
-        record.update(asdict(verdict.report))
-    if isinstance(verdict, Verified):
-        return SendAnswer(verdict, tuple(answer.excerpts))
-    return HandOff(Handoff.Reason.UNSUPPORTED)
-
-
-def _source(excerpt: Excerpt) -> Source:
-    return Source(excerpt.text, "\n".join([excerpt.passage.title, *excerpt.passage.piece.headings]))
 
 
 def _give_up(turn_id: str) -> None:

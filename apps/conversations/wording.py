@@ -21,6 +21,12 @@ class Wording(Enum):
         "Sorry, I can't answer right now, so I've passed your message to a member of our team. "
         "They will reply here."
     )
+    FOR_A_PERSON = gettext_noop(
+        "That is one for a member of our team. I've passed it on, and they will reply here."
+    )
+    BLOCKED = gettext_noop("Sorry, I can't help with that. Is there something else I can help with?")
+    WHICH_ONE = gettext_noop("Which of these do you mean?")
+    TELL_ME_MORE = gettext_noop("Could you tell me a little more about what you need?")
     ALREADY_WAITING = gettext_noop("Our team already has this conversation, and will see that message too.")
     STILL_NO_ANSWER = gettext_noop(
         "I don't have a reliable answer to that one. It is now in the conversation that our team has."

@@ -8,7 +8,7 @@ from django.conf import settings
 
 from apps.common.validation import check_text
 from apps.jobs.calls import WorkerCall
-from apps.sources.retrieval import retrieve
+from apps.sources.hosted_reranking import retrieve_as_routed
 from apps.sources.values import Utterance
 from apps.tenants.access import Actor, Permission, authorize
 
@@ -46,7 +46,7 @@ def check_history(history: Sequence[Utterance]) -> Sequence[Utterance]:
 
 
 def _search_in_worker(query: str, history: list[dict[str, str]], **options: Any) -> list[dict[str, Any]]:
-    retrieval = retrieve(query, history=[Utterance(**said) for said in history], **options)
+    retrieval = retrieve_as_routed(query, history=[Utterance(**said) for said in history], **options)
     return [
         {
             "document_id": passage.document_id,

@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.db.models import Model, QuerySet
 
 from apps.common.tenancy import tenant_id_or_none
@@ -5,7 +7,7 @@ from apps.tenants.access import Actor, authorize, managing_permission
 from apps.tenants.models import AuditEvent
 
 
-def record(action: str, target: Model, *, actor: Actor, label: str = "", **details: object) -> None:
+def record(action: str, target: Model, *, actor: Actor, label: str = "", **details: Any) -> None:
     """Call it in the transaction of the change. Give a `label` where the target's name is customer text."""
     AuditEvent.objects.create(
         tenant_id=tenant_id_or_none(),

@@ -31,3 +31,5 @@ class Report:
     score: float
     """The product of the claims' scores: an estimate of the chance that all of them hold."""
     claims: tuple[Claim, ...]
+    breaches: tuple[str, ...] = ()
+    """The principles that a judge found broken."""

@@ -10,6 +10,7 @@ from apps.verification import limits
 from apps.verification.claims import split_claims
 from apps.verification.findings import Finding
 from apps.verification.inquiry import Inquiry
+from apps.verification.judging import Judge, apply_ruling, needs_judge
 from apps.verification.limits import check_limit
 from apps.verification.report import Claim, Evidence, Report
 from apps.verification.scorer import Scorer, default_scorer
@@ -58,8 +59,10 @@ class Rejected:
     report: Report
 
 
-def verify_draft(draft: Draft, sources: Sequence[Source], *, question: str = "") -> Verified | Rejected:
-    """Each sentence must stand on its own quotes."""
+def verify_draft(
+    draft: Draft, sources: Sequence[Source], *, question: str = "", judge: Judge | None = None
+) -> Verified | Rejected:
+    """Each sentence must stand on its own quotes. With no judge, a claim that is unsure fails."""
     text = "\n".join(sentence.text for sentence in draft.sentences)
     try:
         _check_size(text, sources)
@@ -68,7 +71,11 @@ def verify_draft(draft: Draft, sources: Sequence[Source], *, question: str = "")
         findings = [inquiry.examine_sentence(sentence) for sentence in draft.sentences]
     except TooLarge as error:
         return Rejected(report_on([Finding(text, fault=str(error))], default_scorer()))
-    report = report_on([finding for group in findings for finding in group], default_scorer())
+    examined = [finding for group in findings for finding in group]
+    report = report_on(examined, default_scorer())
+    # Headings and lead-ins alone are no answer, whatever a judge might say of them.
+    if judge and needs_judge(report) and not all(finding.is_topic for finding in examined):
+        report = apply_ruling(report, judge(report.claims))
     if not report.supported:
         return Rejected(report)
     sentences = tuple(

@@ -7,7 +7,7 @@ import pytest
 from apps.tenants.access import ROLE_PERMISSIONS, Permission
 from apps.tenants.api.gate import Requires
 from apps.tenants.models import Role
-from tenet.api import api
+from tenet.api import api, openai_api
 from tests.belongings import SECRET_WORD, furnish
 from tests.world import Api, operator_api
 
@@ -46,6 +46,19 @@ def test_every_route_names_a_permission():
     assert len(ROUTES) > 30
     for method, path, operation in ROUTES:
         assert [type(auth) for auth in operation.auth_callbacks] == [Requires], (method, path)
+
+
+def test_the_openai_style_routes_name_one_too(acme):
+    operations = [
+        (path, operation)
+        for bound in openai_api._get_bound_routers()
+        for path, view in bound.path_operations.items()
+        for operation in view.operations
+    ]
+    assert len(operations) == 3
+    for path, operation in operations:
+        for key, status in ((None, 401), (acme.api_as(Role.VIEWER).key, 403)):
+            assert Api(key, "/v1").call(operation.methods[0], path).status_code == status
 
 
 def test_every_route_refuses_whoever_lacks_its_permission(acme):

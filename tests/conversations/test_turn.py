@@ -8,6 +8,7 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
+from apps.conversations import answering
 from apps.conversations import turn as turn_module
 from apps.conversations.decisions import SendAnswer, SendSmalltalk
 from apps.conversations.handoffs import close_handoff, reply_as_staff
@@ -57,14 +58,14 @@ def agent_texts():
 @pytest.fixture
 def while_drafting(monkeypatch):
     """Lets a test act, or change the draft, between the real answerer and the real verifier."""
-    real = turn_module.draft_answer
+    real = answering.draft_answer
 
     def install(step):
         def draft(*arguments):
             answer = real(*arguments)
             return step(answer) or answer
 
-        monkeypatch.setattr(turn_module, "draft_answer", draft)
+        monkeypatch.setattr(answering, "draft_answer", draft)
 
     return install
 
@@ -76,13 +77,13 @@ def test_an_answer_cites_the_documents_own_words(conversation, document):
     numbers = {int(number) for number in re.findall(r"\[(\d+)\]", turn.reply.text)}
     assert numbers == {citation["number"] for citation in turn.reply.citations} != set()
     assert all(citation["quote"] in document.text for citation in turn.reply.citations)
-    assert [stage["stage"] for stage in turn.stages] == ["intent", "retrieve", "draft", "verify"]
+    assert [stage["stage"] for stage in turn.stages] == ["screen", "intent", "retrieve", "draft", "verify"]
 
 
 def test_small_talk_skips_retrieval(conversation):
     turn = say(conversation, "Hello!")
     assert (turn.result, turn.reply.text) == ("smalltalk", str(Wording.GREETING))
-    assert [stage["stage"] for stage in turn.stages] == ["intent"]
+    assert [stage["stage"] for stage in turn.stages] == ["screen", "intent"]
 
 
 @pytest.mark.parametrize(

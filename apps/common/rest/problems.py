@@ -34,4 +34,4 @@ def problem(status: int, detail: str, *, code: str = "", **extra: Any) -> JsonRe
 
 
 def problem_for(error: TenetError) -> JsonResponse:
-    return problem(error.status, str(error), code=error.code)
+    return problem(error.status, str(error), code=error.code, **error.extra)

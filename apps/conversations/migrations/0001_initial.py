@@ -107,6 +107,7 @@ class Migration(migrations.Migration):
                             ("requested", "Asked for a person"),
                             ("no_answer", "The sources have no answer"),
                             ("unsupported", "The draft failed verification"),
+                            ("policy", "A rule or the escalation guidance applies"),
                             ("timeout", "The turn took too long"),
                             ("error", "The turn failed"),
                             ("taken_over", "Staff stepped in"),

@@ -22,7 +22,7 @@
     reconnecting: "Reconnecting…",
     unavailable: "Chat is not available right now.",
     tooLong: (limit) => `That message is too long: the limit is ${limit.toLocaleString()} characters.`,
-    stages: { retrieve: "Searching…", draft: "Reading what I found…", verify: "Checking the answer…" },
+    stages: { retrieve: "Searching…", draft: "Reading what I found…", repair: "Rewording the answer…", verify: "Checking the answer…" },
     working: "Thinking…",
   };
 

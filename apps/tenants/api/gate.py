@@ -12,7 +12,7 @@ from apps.common.tenancy import enter_tenant, outside_tenants
 from apps.tenants.access import Actor, Permission, authorize
 from apps.tenants.keys import authenticate_key
 
-API_PREFIXES = ("/api/",)
+API_PREFIXES = ("/api/", "/v1/")
 
 
 class ApiRequest(HttpRequest):

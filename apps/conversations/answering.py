@@ -1,0 +1,78 @@
+"""From a question to a decision: a model's verified answer if there is one, else the local answerer's."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+
+from apps.budgets.features import Feature
+from apps.common.database.connections import release_connection
+from apps.conversations import prompts
+from apps.conversations.answerer import Abstention, draft_answer
+from apps.conversations.decisions import Decision, HandOff, SendAnswer
+from apps.conversations.generation.calling import TurnModels
+from apps.conversations.generation.rewriting import standalone_question
+from apps.conversations.generation.shelf import source_of
+from apps.conversations.generation.writer import GaveUp, Writer
+from apps.conversations.models import Handoff
+from apps.conversations.questions import Inquiry
+from apps.conversations.screening import without_injections
+from apps.conversations.stages import Stages
+from apps.inference.routes import route_for
+from apps.policies.policy import Policy
+from apps.sources.hosted_reranking import retrieve_as_routed
+from apps.sources.retrieval import Retrieval, retrieve
+from apps.sources.values import Passage
+from apps.verification.verifier import Verified, verify_draft
+
+_RECORDED_PER_STAGE = 10
+
+
+def answer(inquiry: Inquiry, policy: Policy, stages: Stages) -> Decision:
+    if route_for(Feature.ANSWER, prompts.ANSWER.name) is None:
+        return _answer_locally(inquiry, stages)
+    written = _answer_with_model(inquiry, TurnModels(policy, stages))
+    if not isinstance(written, GaveUp):
+        return written
+    local = _answer_locally(inquiry, stages)
+    return HandOff(Handoff.Reason.UNSUPPORTED) if written.rejected and isinstance(local, HandOff) else local
+
+
+def _answer_with_model(inquiry: Inquiry, models: TurnModels) -> Decision | GaveUp:
+    rewritten = standalone_question(inquiry, models)
+    with models.stages.run("retrieve") as record:
+        retrieval = retrieve_as_routed(
+            rewritten or inquiry.text, history=() if rewritten else inquiry.history, scopes=inquiry.scopes
+        )
+        passages = _usable(retrieval, record)
+    return Writer(inquiry, passages, models).write() if passages else HandOff(Handoff.Reason.NO_ANSWER)
+
+
+def _answer_locally(inquiry: Inquiry, stages: Stages) -> Decision:
+    # It searches for itself: its confidence is calibrated on the local ranking of the customer's words.
+    with stages.run("retrieve") as record:
+        passages = _usable(retrieve(inquiry.text, history=inquiry.history, scopes=inquiry.scopes), record)
+    with stages.run("draft") as record:
+        drafted = draft_answer(inquiry.text, inquiry.history, passages)
+        record.update(by="local", confidence=float(drafted.confidence))
+        if isinstance(drafted, Abstention):
+            return HandOff(Handoff.Reason.NO_ANSWER)
+        record["sentences"] = [asdict(sentence) for sentence in drafted.draft.sentences]
+    with stages.run("verify") as record:
+        verdict = verify_draft(drafted.draft, [*map(source_of, drafted.excerpts)], question=inquiry.text)
+        record.update(asdict(verdict.report))
+    if isinstance(verdict, Verified):
+        return SendAnswer(verdict, tuple(drafted.excerpts))
+    return HandOff(Handoff.Reason.UNSUPPORTED)
+
+
+def _usable(retrieval: Retrieval, record: dict[str, object]) -> Sequence[Passage]:
+    release_connection()
+    passages = without_injections(retrieval.passages)
+    record["rankings"] = {
+        name: [
+            {"chunk_id": found.chunk_id, "document_id": found.document_id, "score": float(found.score)}
+            for found in ranking[:_RECORDED_PER_STAGE]
+        ]
+        for name, ranking in retrieval.stages.items()
+    }
+    record["injections"] = sorted({p.chunk_id for p in retrieval.passages} - {p.chunk_id for p in passages})
+    return passages

@@ -1,0 +1,66 @@
+"""How a turn calls its models: through the gateway, within the turn's time, and with structured replies."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from apps.budgets.features import Feature
+from apps.conversations.questions import Inquiry
+from apps.conversations.stages import Stages
+from apps.inference import gateway
+from apps.inference.calls import Call, Result, Verbatim
+from apps.inference.contract import Message
+from apps.policies.policy import Policy
+from apps.prompts.built_in import BuiltInPrompt
+
+_HISTORY_MESSAGES = 8
+_HISTORY_CHARACTERS = 2000
+
+
+@dataclass(frozen=True)
+class TurnModels:
+    policy: Policy
+    stages: Stages
+
+    def call(
+        self,
+        feature: Feature,
+        prompt: BuiltInPrompt,
+        messages: Sequence[Message],
+        *,
+        schema: Mapping[str, Any],
+        max_tokens: int,
+        variables: Mapping[str, str] | None = None,
+        stronger: bool = False,
+        at_most_seconds: float = float("inf"),
+    ) -> Result:
+        self.stages.check_still_wanted()
+        version, rendered = prompt.render(variables or {})
+        call = Call(
+            feature,
+            (Verbatim("system", rendered.system), *messages),
+            prompt=version,
+            schema=schema,
+            max_tokens=max_tokens,
+            temperature=0,
+            stronger=stronger,
+            seconds=min(self.stages.seconds_for_models(), at_most_seconds),
+            turn_id=self.stages.turn.id,
+        )
+        result = gateway.complete(call, self.policy)
+        self.stages.records[-1].setdefault("traces", []).append(str(result.trace_id))
+        return result
+
+
+def numbered(lines: Sequence[str]) -> str:
+    return "\n".join(f"{number}. {' '.join(line.split())}" for number, line in enumerate(lines, 1))
+
+
+def conversation_of(inquiry: Inquiry) -> list[Message]:
+    """The latest messages, ending with the one to reply to."""
+    recent = inquiry.history[-_HISTORY_MESSAGES:]
+    earlier = [
+        Message("user" if said.role == "user" else "assistant", said.text[:_HISTORY_CHARACTERS])
+        for said in recent
+    ]
+    return [*earlier, Message("user", inquiry.text)]
