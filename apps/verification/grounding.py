@@ -35,6 +35,8 @@ class Grounding:
     rival: Place | None
     """The best place of another value of the same kind, which the claim may have been meant to hold."""
     absence: str = ""
+    rival_is_elsewhere: bool = False
+    """It is outside the claim's quotes, and no more on its subject than they are, so it is only a doubt."""
 
     @property
     def fit(self) -> float:
@@ -52,7 +54,8 @@ class Grounding:
     @property
     def fault(self) -> str:
         is_outdone = self.value.kind is not Kind.NAME and self.rival_lead > max(self.fit, CERTAIN_LEAD / 2)
-        return self.absence or (self.mix_up if is_outdone or self.rival_lead > CERTAIN_LEAD else "")
+        is_certain = (is_outdone or self.rival_lead > CERTAIN_LEAD) and not self.rival_is_elsewhere
+        return self.absence or (self.mix_up if is_certain else "")
 
 
 def ground_values(claim: Sequence[Token], match: Match, library: Library) -> list[Grounding]:
@@ -65,7 +68,10 @@ def _ground(value: Token, claim: Sequence[Token], match: Match, library: Library
     own = wording.best(_occurrences(value, match.citable))
     rival = wording.best(_rivals(value, own, claim, match, library))
     is_absent = own is None and not _is_named_elsewhere(value, library)
-    return Grounding(value, own, rival, _absence(value, match) if is_absent else "")
+    is_elsewhere = bool(own and rival and rival.span not in match.citable) and (
+        wording.shared_with(rival) <= wording.shared_with(own)
+    )
+    return Grounding(value, own, rival, _absence(value, match) if is_absent else "", is_elsewhere)
 
 
 def _occurrences(value: Token, spans: Sequence[Span]) -> Iterator[tuple[Span, Token]]:
@@ -137,6 +143,9 @@ class _Wording:
             Place(self._fit(span, token), span, token) for span, token in islice(found, MAX_OCCURRENCES)
         )
         return max(places, key=lambda place: place.fit, default=None)
+
+    def shared_with(self, place: Place | None) -> int:
+        return len(place.span.keys & self.words.keys()) if place else 0
 
     def _bearing(self, word: Token) -> float:
         bearing = _nearness(word.place - self.value.place) * (1 if word.kind is Kind.WORD else 2)

@@ -47,7 +47,7 @@ def _counterparts(ours: Sequence[Token], claimed: frozenset[str], match: Match) 
     scored = [
         (shared + len(claimed & span.keys) / len(claimed), theirs)
         for span in match.candidates
-        if len(claimed & span.keys) >= min(2, len(claimed))
+        if span in match.citable and len(claimed & span.keys) >= min(2, len(claimed))
         for theirs in clauses(span.tokens)
         if (shared := _shared(keys_of(ours), keys_of(theirs))) >= MIN_SHARED
     ]
