@@ -49,7 +49,7 @@ class PromptPage(Page):
     menu = Menu(_("Models"), 530, "chat_paste_go")
     list_display = ["name", "state", "description", "updated_at"]
     search_fields = ["name", "description"]
-    fieldsets = [(None, {"fields": [("state", "description")]})]
+    fieldsets = [(None, {"fields": ["state_in_words", "description"]})]
     change_form_outer_after_template = "prompts/versions.html"
 
     @property
@@ -92,6 +92,10 @@ class PromptPage(Page):
         if prompt.published:
             return "published", _("Version %s published") % prompt.published
         return ("retired", _("Retired")) if prompt.retired_at else ("unpublished", _("Not published"))
+
+    @admin.display(description=_("state"))
+    def state_in_words(self, prompt: Prompt) -> object:
+        return self.state(prompt)[1]
 
     @operation(_("Add prompt"), NewPromptForm, on_row=False, note=_UNPUBLISHED)
     def create(self, actor: Actor, name: str, description: str, note: str, **content: Any) -> Prompt:

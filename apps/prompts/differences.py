@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Literal
 
 # difflib can take minutes on a long text with many repeated lines.
@@ -12,7 +13,7 @@ Change = Literal["same", "removed", "added"]
 Piece = tuple[str, bool]
 """Some text, and whether it is what differs within its line."""
 
-_WORD = re.compile(r"\w+|\W")
+_WORD = re.compile(r"\w+ ?|\W")
 
 
 @dataclass(frozen=True)
@@ -39,17 +40,27 @@ def _lines(text: str) -> list[str]:
 
 
 def _compare_lines(old: list[str], new: list[str]) -> Iterator[Line]:
-    for kind, old_start, old_end, new_start, new_end in Levenshtein.opcodes(old, new).as_list():
-        before, after = old[old_start:old_end], new[new_start:new_end]
-        if kind == "replace":
-            for removed, added in zip(before, after, strict=True):
-                yield from _compare_words(_WORD.findall(removed), _WORD.findall(added))
-        else:
-            change: Change = "same" if kind == "equal" else "removed" if before else "added"
+    for same, group in groupby(Levenshtein.opcodes(old, new), lambda step: step.tag == "equal"):
+        steps = list(group)
+        before = old[steps[0].src_start : steps[-1].src_end]
+        after = new[steps[0].dest_start : steps[-1].dest_end]
+        if same or not (before and after):
+            change: Change = "same" if same else "removed" if before else "added"
             yield from (Line(change, ((text, False),)) for text in before or after)
+        else:
+            yield from _compare_words(_WORD.findall("\n".join(before)), _WORD.findall("\n".join(after)))
 
 
 def _compare_words(old: list[str], new: list[str]) -> Iterator[Line]:
     steps = Levenshtein.opcodes(old, new).as_list()
-    yield Line("removed", tuple(("".join(old[i:j]), kind != "equal") for kind, i, j, _, _ in steps if i < j))
-    yield Line("added", tuple(("".join(new[i:j]), kind != "equal") for kind, _, _, i, j in steps if i < j))
+    yield from _in_lines("removed", [("".join(old[i:j]), kind != "equal") for kind, i, j, _, _ in steps])
+    yield from _in_lines("added", [("".join(new[i:j]), kind != "equal") for kind, _, _, i, j in steps])
+
+
+def _in_lines(change: Change, pieces: list[Piece]) -> Iterator[Line]:
+    lines: list[list[Piece]] = [[]]
+    for text, differs in pieces:
+        first, *others = text.split("\n")
+        lines[-1].append((first, differs))
+        lines += [[(other, differs)] for other in others]
+    return (Line(change, tuple(piece for piece in line if piece[0])) for line in lines)

@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Any
 
 import re2
-from jsonschema import Draft202012Validator, SchemaError, ValidationError
+from jsonschema import Draft202012Validator, FormatChecker, SchemaError, ValidationError
 from jsonschema.validators import extend
 from referencing import Registry
 from referencing.exceptions import Unresolvable
@@ -19,6 +19,7 @@ from apps.common.json_input import parse_json
 MAX_SCHEMA_CHARACTERS = 50_000
 MAX_SCHEMA_DEPTH = 32
 MAX_SCHEMA_PARTS = 2_000
+MAX_PATTERNS = 100
 MAX_OUTPUT_CHARACTERS = 1_000_000
 MAX_OUTPUT_DEPTH = 64
 MAX_CHECKING_SECONDS = 2.0
@@ -30,6 +31,9 @@ _REFUSED = (
     *("$id", "$schema", "$dynamicRef", "$recursiveRef", "dependencies"),
 )
 _FENCE = "```"
+# One search cannot be interrupted, and at worst takes a step for each character and instruction.
+_MAX_PATTERN_STEPS = 200_000_000
+_TOO_LONG = "Checking the model's reply against the output schema takes too long."
 
 Keyword = Callable[[Any, Any, Any, Any], Any]
 
@@ -76,17 +80,21 @@ def _serialised(schema: object) -> str:
 def _checked(text: str) -> dict[str, Any]:
     schema: dict[str, Any] = parse_json(text, max_depth=MAX_SCHEMA_DEPTH)
     try:
-        Draft202012Validator.check_schema(schema, format_checker=None)
+        Draft202012Validator.check_schema(schema, format_checker=FormatChecker(formats=()))
     except SchemaError as error:
         where = "/".join(map(str, error.absolute_path))
         raise InvalidInput(f"The output schema is not valid at #/{where}: {error.message[:200]}.") from None
     # Generators of schemas put these at the top, where they change nothing that is allowed here.
     schema = {key: value for key, value in schema.items() if key not in ("$schema", "$id")}
-    for part in _expanded(schema):
+    parts = list(_expanded(schema))
+    for part in parts:
         if refused := [keyword for keyword in _REFUSED if keyword in part]:
             raise InvalidInput(f"The output schema uses {refused[0]!r}, which is not supported.")
-        if "pattern" in part:
-            _compiled(part["pattern"])
+    patterns = {part["pattern"] for part in parts if "pattern" in part}
+    if len(patterns) > MAX_PATTERNS:
+        raise InvalidInput(f"The output schema has more than {MAX_PATTERNS} patterns.")
+    for pattern in patterns:
+        _compiled(pattern)
     return schema
 
 
@@ -167,18 +175,24 @@ def _validator(schema: dict[str, Any]) -> Any:
     def bounded(keyword: Keyword) -> Keyword:
         def run(*arguments: Any) -> Any:
             if time.thread_time() > deadline:
-                raise OutputMismatch("Checking the model's reply against the output schema took too long.")
+                raise OutputMismatch(_TOO_LONG)
             return keyword(*arguments)
 
         return run
 
     keywords = {**Draft202012Validator.VALIDATORS, "pattern": _pattern, "uniqueItems": _unique_items}
-    checker = extend(Draft202012Validator, {name: bounded(keyword) for name, keyword in keywords.items()})
+    keywords = {name: bounded(keyword) for name, keyword in keywords.items()}
+    checker = extend(Draft202012Validator, keywords)  # type: ignore[no-untyped-call]
     return checker(schema, registry=Registry())  # An empty registry fetches nothing.
 
 
 def _pattern(validator: Any, pattern: str, value: Any, schema: Any) -> Iterator[ValidationError]:
-    if isinstance(value, str) and not _compiled(pattern).search(value):
+    if not isinstance(value, str):
+        return
+    compiled = _compiled(pattern)
+    if len(value) * compiled.programsize > _MAX_PATTERN_STEPS:
+        raise OutputMismatch(_TOO_LONG)
+    if not compiled.search(value):
         yield ValidationError("does not match")
 
 

@@ -99,6 +99,7 @@ def test_no_reference_is_fetched(tmp_path):
         ({"$ref": "#/minimum/x", "minimum": 1}, "must name a part"),
         (chained(12, lambda below: {"allOf": [below, below]}), "parts"),
         (chained(40, lambda below: below), "deeper"),
+        ({"anyOf": [{"pattern": str(number)} for number in range(101)]}, "100 patterns"),
         ({"pattern": "(?=a)"}, "RE2"),
         ({"definitions": {"a": {"pattern": r"(a)\1"}}}, "RE2"),
         ({"not": {"patternProperties": {"a": {}}}}, "patternProperties"),
@@ -120,6 +121,11 @@ def test_a_property_may_have_the_name_of_a_keyword():
 def test_a_pattern_that_would_backtrack_for_ever_just_fails():
     with pytest.raises(OutputMismatch, match="pattern"):
         parse_output(json.dumps("a" * 5000 + "!"), {"pattern": "^(a+)+$"})
+
+
+def test_a_large_pattern_is_not_run_on_a_large_text():
+    with pytest.raises(OutputMismatch, match="too long"):
+        parse_output(json.dumps("a" * 900_000), {"pattern": "a.{1000}b"})
 
 
 def test_unique_items_follow_json_equality():

@@ -64,3 +64,10 @@ def test_a_diff_holds_both_texts(old, new):
     for lines in parts.values():
         assert "\n".join(line.text for line in lines if line.change != "added") == old
         assert "\n".join(line.text for line in lines if line.change != "removed") == new
+
+
+def test_a_diff_marks_the_changed_words_when_lines_are_added_too():
+    old, new = "Use three sentences.\nWrite in English.", "Use two sentences.\nWrite in French.\nBe kind."
+    lines = compare({"system": old}, {"system": new})["system"]
+    assert [line.change for line in lines] == ["removed"] * 2 + ["added"] * 3
+    assert lines[0].pieces == (("Use ", False), ("three ", True), ("sentences.", False))
