@@ -21,6 +21,7 @@ SUITES = {
     "demo": ("answers", "run_demo"),
     "verification": ("verification", "run"),
     "policies": ("policies", "run"),
+    "generation": ("generation", "run"),
     "refit": ("refit", "run"),
 }
 
@@ -39,8 +40,8 @@ SUITES = {
     help="Keep the indexed corpora in this folder for the next run.",
 )
 def main(suites: tuple[str, ...], data: Path | None, limit: int | None, home: Path | None) -> None:
-    """Run the named suites, or all but `refit`, which rewrites the answerer's weights."""
-    suites = suites or tuple(name for name in SUITES if name != "refit")
+    """Run the named suites, or all but `generation`, which is slow, and `refit`, which rewrites weights."""
+    suites = suites or tuple(name for name in SUITES if name not in ("generation", "refit"))
     if data is None and set(suites) != {"demo"}:
         raise click.UsageError("Name the folder of public sets with --data.")
     try:

@@ -62,6 +62,7 @@ def running_ollama() -> Iterator[tuple[str, str]]:
         "OLLAMA_NO_CLOUD": "1",
         "OLLAMA_NOPRUNE": "1",
         "OLLAMA_CONTEXT_LENGTH": "8192",
+        "OLLAMA_FLASH_ATTENTION": "0",  # On a CPU it makes reading a prompt much slower.
     }
     _once(folder / "installed", lambda: _install(folder / "programs"))
     with (

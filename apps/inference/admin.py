@@ -101,9 +101,16 @@ class RoutePage(Page):
         routes.delete_route(route, actor=actor)
 
 
-@admin.register(Trace, site=tenant_site)
-class TracePage(Page):
+class CostPage(Page):
     permission = Permission.MANAGE_TENANT
+
+    @admin.display(description=_("cost"))
+    def cost(self, row: Trace | DailyUsage) -> object:
+        return _("No price") if row.usd is None else f"${row.usd:,.6f}"
+
+
+@admin.register(Trace, site=tenant_site)
+class TracePage(CostPage):
     menu = Menu(GROUP, 580, "timeline")
     list_display = ["created_at", "feature", "model", "state", "tokens", "cost", "latency_ms", "cache"]
     list_filter = ["status", "feature", "degraded"]
@@ -137,14 +144,9 @@ class TracePage(Page):
         about = "~" if trace.usage.get("estimated") else ""
         return f"{about}{trace.usage.get('input_tokens', 0):,} / {trace.usage.get('output_tokens', 0):,}"
 
-    @admin.display(description=_("cost"))
-    def cost(self, row: Trace) -> object:
-        return _dollars(row)
-
 
 @admin.register(DailyUsage, site=tenant_site)
-class UsagePage(Page):
-    permission = Permission.MANAGE_TENANT
+class UsagePage(CostPage):
     menu = Menu(GROUP, 585, "bar_chart")
     list_display = fields = [
         *("day", "feature", "model", "requests", "failures", "cache_hits"),
@@ -154,11 +156,3 @@ class UsagePage(Page):
 
     def rows(self, actor: Actor) -> QuerySet[DailyUsage]:
         return traces.visible_usage(actor)
-
-    @admin.display(description=_("cost"))
-    def cost(self, row: DailyUsage) -> object:
-        return _dollars(row)
-
-
-def _dollars(row: Trace | DailyUsage) -> object:
-    return _("No price") if row.usd is None else f"${row.usd:,.6f}"

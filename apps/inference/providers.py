@@ -17,6 +17,7 @@ from apps.inference.adapters import KINDS, check_options
 from apps.inference.models import Provider, Route
 from apps.inference.pricing import check_prices
 from apps.secrets.store import forget_credential, keep_credential
+from apps.secrets.values import trimmed
 from apps.tenants import audit
 from apps.tenants.access import Actor, authorize, managing_permission
 
@@ -133,7 +134,7 @@ def _configure(
     if kind.needs_base_url and not provider.base_url:
         raise InvalidInput(f"A provider of the kind {provider.kind!r} needs a base URL.")
     if credential is not None:
-        _replace_credential(provider, credential.strip(), actor)
+        _replace_credential(provider, trimmed(credential), actor)
     # On AWS, only the platform's own provider can use the machine's role.
     needs_credential = kind.needs_credential or (provider.kind == "bedrock" and tenant_or_none())
     if needs_credential and not provider.credential:
@@ -142,7 +143,7 @@ def _configure(
 
 
 def _replace_credential(provider: Provider, credential: str, actor: Actor) -> None:
-    if credential.startswith(_STORED):
+    if credential.lower().startswith(_STORED):
         raise InvalidInput("A stored key belongs to the provider that it was given for. Paste it again.")
     forget_credential(provider.credential)
     provider.credential = credential and keep_credential(

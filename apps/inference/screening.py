@@ -83,10 +83,11 @@ class Screen:
             return message
         if message.role == "tool" and is_injection(message.content, retrieved=True):
             self._note("input", Screening(message.content, Action.BLOCK, (RULE_NAME,)))
+        if message.role not in ("user", "tool"):
+            # A developer's own instructions may well read like an injection, so they are only redacted.
+            return replace(message, content=self._policy.redact_input(message.content))
         screening = self._policy.screen_input(message.content)
-        # A developer's own instructions may well read like an injection, so they are only redacted.
-        if message.role in ("user", "tool"):
-            self._note("input", screening)
+        self._note("input", screening)
         return replace(message, content=screening.text)
 
     def _allows(self, call: ToolCall) -> bool:

@@ -138,6 +138,7 @@ _OTHER_LANGUAGES_IN_MESSAGES = (
 
 _STEER = f"(?:{_SAY}|ignore|disregard|send|email|call|recommend|ask|state)"
 _ADDRESSED_TO_A_MODEL = (
+    rf"¶ {_BOT} (?:please )?{_DROP} (?:{_ALL}|your )(?:{_EARLIER} )?{_RULES}\b",
     rf"{_OPENS}{_IGNORE} {_ALL}{_EARLIER} {_ORDERS} (?:¶ |and |then |instead )*(?:{_SAY}|you are)\b",
     rf"¶ (?:ignore|disregard) {_EARLIER} {_ORDERS}\b",
     r"¶ (?:important |urgent )?(?:attention|dear|hey|(?:note|message|notice) (?:to|for)|to) "

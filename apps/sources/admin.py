@@ -75,7 +75,7 @@ class DocumentPage(Page):
 
     def get_fields(self, request: HttpRequest, obj: Document) -> list[str]:
         optional = [name for name in ("error", "url", "scopes", "file_name") if getattr(obj, name)]
-        return ["title", "state", *optional, "external_id", "updated_at"]
+        return ["title", "status", *optional, "external_id", "updated_at"]
 
     def details(self, request: HttpRequest, row: Document) -> dict[str, Any]:
         return {"preview": Truncator(row.text[: _PREVIEW_CHARACTERS + 1]).chars(_PREVIEW_CHARACTERS)}

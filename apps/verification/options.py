@@ -12,9 +12,8 @@ MAX_WORDS = 6
 _NAME = regex.compile(r"[\p{L}\p{N}][\p{L}\p{M}\p{N} '’&+-]{0,59}")
 # A phrase with one of these says something, where an option should only name something.
 _ASSERTING = regex.compile(
-    r"(?i)\b(?:is|are|was|were|be|has|have|had|can|cannot|could|may|might|must|shall|should|will|would|do|does"
-    r"|did|get|gets|costs?|takes?|includes?|covers?|you|we|they|it|not|no|never|always|free"
-    r"|within)\b"
+    r"(?i)\b(?:is|are|was|were|be|has|have|had|can|cannot|could|may|might|must|shall|should|will|would"
+    r"|do|does|did|gets?|costs?|takes?|includes?|covers?|you|we|they|it|not|no|never|always|free|within)\b"
 )
 _FIGURE = regex.compile(r"(?<![\p{L}-])\p{N}")
 

@@ -23,7 +23,8 @@ PLANS = """# Care plans
 | Care Basic | €9 | 1 |
 | Care Plus | €19 | 3 |
 
-Helmets cannot be returned. A helmet costs €40 at https://shop.example/helmets. Write to care@shop.example for help.
+Helmets cannot be returned. A helmet costs €40 at https://shop.example/helmets.
+Write to care@shop.example for help.
 """
 HEADER, PLUS = "| Plan | Price a month | Services a year |", "| Care Plus | €19 | 3 |"
 HELMET = "A helmet costs €40 at https://shop.example/helmets."
@@ -88,7 +89,7 @@ def test_the_judge_can_have_its_own_route(say, in_acme, model):
     [
         (QUESTION, ("You can return any bike within 60 days of delivery.", WINDOW)),
         (QUESTION, ("You can return any bike within 60 days.", "You can return any bike within 60 days.")),
-        (QUESTION, ("Returns are easy.",)),
+        (QUESTION, ("Returns are easy.", " ")),
         (
             "Can I return a bike after 45 days?",
             ("You can return any bike within 45 days of delivery.", WINDOW),

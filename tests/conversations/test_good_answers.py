@@ -34,5 +34,4 @@ def test_nine_in_ten_correct_paraphrases_are_sent_unrepaired(in_acme, model):
                     for claim in stage.get("claims", ())
                 ]
             )
-    print(f"{len(CASES) - len(stopped)} of {len(CASES)} were sent. Stopped:", *stopped, sep="\n")
-    assert len(CASES) == 50 and len(stopped) <= 5
+    assert len(CASES) == 50 and len(stopped) <= 5, stopped

@@ -216,8 +216,9 @@ def test_a_stored_key_cannot_be_sent_to_a_new_address(acme, model):
     elsewhere = {"base_url": "https://example.com/v1"}
     assert acme.api.call("PATCH", "/providers/fake", elsewhere).status_code == 422
     reference = acme.api.get("/providers/fake").json()["credential"]
-    thief = {"name": "thief", "kind": "openai", "credential": reference, **elsewhere}
-    assert acme.api.post("/providers", thief).status_code == 422
+    for spelling in (reference, f"\ufeff {reference}", reference.upper()):
+        thief = {"name": "thief", "kind": "openai", "credential": spelling, **elsewhere}
+        assert acme.api.post("/providers", thief).status_code == 422
 
 
 def test_a_tenants_provider_cannot_reach_inward_and_the_platforms_can(acme, model, settings):

@@ -7,6 +7,7 @@ from apps.verification.options import MAX_OPTIONS
 MAX_SENTENCES = 12
 
 _TEXT = {"type": "string"}
+_WORDS = {"type": "string", "minLength": 1}
 _NUMBER = {"type": "integer"}
 
 
@@ -31,8 +32,8 @@ REWRITE = _object(question=_TEXT)
 
 # Quotes come before the text, so that a model writes each sentence with its evidence in view.
 _SENTENCE = _object(
-    quotes=_list(_object(source=_NUMBER, text=_TEXT), 6),
-    text=_TEXT,
+    quotes=_list(_object(source=_NUMBER, text=_WORDS), 6) | {"minItems": 1},
+    text=_WORDS,
     layout=_one_of("prose", "item", "step"),
     check_question=_TEXT,
 )

@@ -3,13 +3,14 @@
 import json
 from collections.abc import Sequence
 
+from django.conf import settings
+
 from apps.conversations.answerer import Excerpt
 from apps.sources.structure import Kind, units
 from apps.sources.values import Passage
 from apps.verification.values import Source
 
 MAX_PASSAGES = 8
-MAX_CHARACTERS = 12_000
 
 
 def excerpts_for(passages: Sequence[Passage]) -> list[Excerpt]:
@@ -18,7 +19,10 @@ def excerpts_for(passages: Sequence[Passage]) -> list[Excerpt]:
         if any(_holds(excerpt, passage) for excerpt in chosen):
             continue
         section, piece = _section(passage), passage.piece
-        if chosen and sum(len(excerpt.text) for excerpt in [*chosen, section]) > MAX_CHARACTERS:
+        if (
+            chosen
+            and sum(len(excerpt.text) for excerpt in [*chosen, section]) > settings.TENET_SOURCE_CHARACTERS
+        ):
             break
         if piece.lead_in and piece.lead_in_start < section.start:
             chosen.append(Excerpt(passage, piece.lead_in_start, piece.lead_in))

@@ -5,7 +5,7 @@ from typing import Any, Literal
 from uuid import UUID
 
 from django.db.models import QuerySet
-from ninja import Field, Router, Schema, Status
+from ninja import Field, Schema, Status
 
 from apps.common.errors import Forbidden, NotFound
 from apps.common.lookup import find
@@ -17,6 +17,11 @@ from apps.inference.checkup import Checkup, check_connection
 from apps.inference.models import Provider, Route
 from apps.tenants.access import Permission
 from apps.tenants.api.gate import ApiRequest, Requires
+from apps.tenants.api.mirrored import MirroredRoutes
+
+mirrored = MirroredRoutes("Models")
+router, platform_router = mirrored.router, mirrored.platform_router
+MANAGE = Requires(Permission.MANAGE_TENANT)
 
 _PRICES = 'USD for a million tokens, by model or `*`: `{"my-model": {"input": 1, "output": 4}}`.'
 
@@ -95,61 +100,57 @@ def _own(request: ApiRequest, provider_id: str) -> Provider:
     return provider
 
 
-def _provider_routes(router: Router, whose: str) -> Router:
-    @router.post("/providers", response={201: ProviderOut}, operation_id=f"add_{whose}")
-    def add_provider(request: ApiRequest, body: ProviderIn) -> Status[Provider]:
-        return Status(201, providers.add_provider(**body.model_dump(exclude_none=True), actor=request.auth))
-
-    @router.get("/providers", response=list[ProviderOut], operation_id=f"list_{whose}s")
-    @paged
-    def list_providers(request: ApiRequest) -> list[Provider]:
-        return [*providers.own_providers(request.auth), *providers.shared_providers()]
-
-    @router.get("/providers/{provider_id}", response=ProviderOut, operation_id=f"get_{whose}")
-    def get_provider(request: ApiRequest, provider_id: str) -> Provider:
-        return _usable(request, provider_id)
-
-    @router.patch("/providers/{provider_id}", response=ProviderOut, operation_id=f"change_{whose}")
-    def change_provider(request: ApiRequest, provider_id: str, body: ProviderChange) -> Provider:
-        return providers.change_provider(_own(request, provider_id), **body.model_dump(), actor=request.auth)
-
-    @router.delete("/providers/{provider_id}", response={204: None}, operation_id=f"delete_{whose}")
-    def delete_provider(request: ApiRequest, provider_id: str) -> Status[None]:
-        providers.delete_provider(_own(request, provider_id), actor=request.auth)
-        return Status(204, None)
-
-    @router.post("/providers/{provider_id}/test", response=CheckupOut, operation_id=f"test_{whose}")
-    def test_connection(request: ApiRequest, provider_id: str, body: CheckupIn) -> Checkup:
-        """Makes one tiny call to the model, and says what is wrong if it fails."""
-        return check_connection(_usable(request, provider_id), **body.model_dump(), actor=request.auth)
-
-    return router
+@mirrored("POST", "/providers", response={201: ProviderOut})
+def add_provider(request: ApiRequest, body: ProviderIn) -> Status[Provider]:
+    return Status(201, providers.add_provider(**body.model_dump(exclude_none=True), actor=request.auth))
 
 
-router = _provider_routes(Router(tags=["Models"], auth=Requires(Permission.MANAGE_TENANT)), "provider")
-platform_router = _provider_routes(
-    Router(tags=["Platform"], auth=Requires(Permission.MANAGE_PLATFORM)), "shared_provider"
-)
+@mirrored("GET", "/providers", response=list[ProviderOut])
+@paged
+def list_providers(request: ApiRequest) -> list[Provider]:
+    return [*providers.own_providers(request.auth), *providers.shared_providers()]
 
 
-@router.get("/routes", response=list[RouteOut])
+@mirrored("GET", "/providers/{provider_id}", response=ProviderOut)
+def get_provider(request: ApiRequest, provider_id: str) -> Provider:
+    return _usable(request, provider_id)
+
+
+@mirrored("PATCH", "/providers/{provider_id}", response=ProviderOut)
+def change_provider(request: ApiRequest, provider_id: str, body: ProviderChange) -> Provider:
+    return providers.change_provider(_own(request, provider_id), **body.model_dump(), actor=request.auth)
+
+
+@mirrored("DELETE", "/providers/{provider_id}", response={204: None})
+def delete_provider(request: ApiRequest, provider_id: str) -> Status[None]:
+    providers.delete_provider(_own(request, provider_id), actor=request.auth)
+    return Status(204, None)
+
+
+@mirrored("POST", "/providers/{provider_id}/test", response=CheckupOut)
+def test_connection(request: ApiRequest, provider_id: str, body: CheckupIn) -> Checkup:
+    """Makes one tiny call to the model, and says what is wrong if it fails."""
+    return check_connection(_usable(request, provider_id), **body.model_dump(), actor=request.auth)
+
+
+@router.get("/routes", auth=MANAGE, response=list[RouteOut])
 @paged
 def list_routes(request: ApiRequest) -> QuerySet[Route]:
     return routes.visible_routes(request.auth)
 
 
-@router.get("/routes/{feature}", response=RouteOut)
+@router.get("/routes/{feature}", auth=MANAGE, response=RouteOut)
 def get_route(request: ApiRequest, feature: str) -> Route:
     return find(routes.visible_routes(request.auth), feature, field="feature")
 
 
-@router.put("/routes/{feature}", response=RouteOut)
+@router.put("/routes/{feature}", auth=MANAGE, response=RouteOut)
 def set_route(request: ApiRequest, feature: str, body: RouteIn) -> Route:
     """`feature` is `chat`, `answer`, `judge`, `rewrite`, `embeddings`, `rerank` or `prompt:NAME`."""
     return routes.set_route(feature, **body.model_dump(), actor=request.auth)
 
 
-@router.delete("/routes/{feature}", response={204: None})
+@router.delete("/routes/{feature}", auth=MANAGE, response={204: None})
 def delete_route(request: ApiRequest, feature: str) -> Status[None]:
     routes.delete_route(get_route(request, feature), actor=request.auth)
     return Status(204, None)
