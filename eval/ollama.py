@@ -36,14 +36,14 @@ FILES = (
     "tokenizer_config.json",
 )
 MODEL = "smollm2"
-# One thread, because on a busy machine several spend their time waiting for each other.
+# Two threads, because a model this small gains little from more.
 MODELFILE = '''FROM .
 TEMPLATE """{{ range .Messages }}<|im_start|>{{ .Role }}
 {{ .Content }}<|im_end|>
 {{ end }}<|im_start|>assistant
 """
 PARAMETER stop <|im_end|>
-PARAMETER num_thread 1
+PARAMETER num_thread 2
 '''
 START_SECONDS = 60
 

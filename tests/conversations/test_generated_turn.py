@@ -109,6 +109,18 @@ def test_no_judge_can_pass_what_a_certain_check_fails(say, in_acme, model, quest
     assert turn.result == "handed_off" or turn.stages[-2]["by"] == "local"
 
 
+def test_a_quote_copied_without_its_markup_is_cited_as_the_source_has_it(say, in_acme, model):
+    source = "To lock the bike’s motor, select **Lock** on [the app](https://shop.example/app)."
+    in_acme.learn(source, title="Locking")
+    model.will(
+        draft=drafts(
+            ("Select Lock on the app to lock the motor.", "To lock the bike's motor, select Lock on the app")
+        )
+    )
+    assert say("How do I lock the motor?").reply.citations[0]["quote"] == source
+    assert len(model.calls("draft")) == 1
+
+
 def test_a_failed_draft_is_repaired_by_the_stronger_model(say, in_acme, model):
     model.will(draft=[drafts((PARAPHRASE.replace("thirty", "ninety"), WINDOW)), GOOD])
     model.serve(in_acme, "answer", stronger_models=["fake/large"])

@@ -13,6 +13,7 @@ from apps.conversations.decisions import AskToClarify, Decision, HandOff, SendAn
 from apps.conversations.generation import formats, shelf
 from apps.conversations.generation.calling import TurnModels, conversation_of
 from apps.conversations.generation.judge import ModelJudge
+from apps.conversations.generation.quotes import as_in_sources
 from apps.conversations.models import Handoff
 from apps.conversations.questions import Inquiry
 from apps.inference.calls import Result, Verbatim
@@ -21,7 +22,7 @@ from apps.inference.traces import add_verdict
 from apps.sources.values import Passage
 from apps.verification.options import named_options
 from apps.verification.report import Report
-from apps.verification.values import Draft, Quote, Sentence
+from apps.verification.values import Draft, Quote, Sentence, Source
 from apps.verification.verifier import Verified, verify_draft
 
 MAX_REPAIRS = 2
@@ -103,7 +104,7 @@ class Writer:
 
     def _verify(self, result: Result) -> Decision | _Critique:
         written = result.output["sentences"]
-        draft = Draft(tuple(map(_sentence, written)))
+        draft = Draft(tuple(_sentence(each, self._sources) for each in written))
         reply = " ".join(sentence.text for sentence in draft.sentences)
         questions = [sentence["check_question"] for sentence in written]
         judge = ModelJudge(self._models, self._shown, self._inquiry.text, reply, questions)
@@ -125,11 +126,11 @@ class Writer:
         return AskToClarify(tuple((self._excerpts[source].passage, name) for source, name in named))
 
 
-def _sentence(written: dict[str, Any]) -> Sentence:
+def _sentence(written: dict[str, Any], sources: Sequence[Source]) -> Sentence:
     """What is verified is exactly what would be sent, so markup and the model's own markers go first."""
-    quotes = tuple(Quote(int(quote["source"]) - 1, quote["text"]) for quote in written["quotes"])
+    quotes = [Quote(int(quote["source"]) - 1, quote["text"]) for quote in written["quotes"]]
     text = " ".join(plain(_SOURCE_NUMBERS.sub("", written["text"])).split())
-    return Sentence(text, quotes, written["layout"])
+    return Sentence(text, tuple(as_in_sources(quote, sources) for quote in quotes), written["layout"])
 
 
 def _faults(report: Report) -> list[str]:
