@@ -5,6 +5,7 @@ from apps.common.lookup import find
 from apps.common.rest.pages import paged
 from apps.conversations import handoffs, inbound, shapes
 from apps.conversations.models import Conversation, Handoff, Message, Turn
+from apps.inference.api.idempotency import idempotent
 from apps.tenants.access import Permission
 from apps.tenants.api.gate import ApiRequest, Requires
 
@@ -16,6 +17,7 @@ SURFACE = "api"
 
 
 @router.post("/ask", auth=ASK, response=shapes.TurnOut)
+@idempotent
 def ask(request: ApiRequest, body: shapes.AskIn) -> Turn:
     """One turn, in a new conversation."""
     turn = inbound.ask(
@@ -49,6 +51,7 @@ def get_conversation(request: ApiRequest, conversation_id: str) -> Conversation:
 @router.post(
     "/conversations/{conversation_id}/messages", auth=ASK, response={200: shapes.TurnOut, 202: shapes.TurnOut}
 )
+@idempotent
 def post_message(request: ApiRequest, conversation_id: str, body: shapes.MessageIn) -> Status[Turn]:
     """The customer's next message."""
     conversation = get_conversation(request, conversation_id)

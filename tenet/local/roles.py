@@ -11,7 +11,7 @@ from tenet.local.services import running_services
 from tenet.local.signals import follow_supervisor, until_stopped
 
 SOCKET_MESSAGE_BYTES = 128 * 1024  # Holds the longest customer message, escaped as JSON.
-WORKER_THREADS = 8
+WORKER_THREADS = 32  # Most of them wait on providers, and must leave some free for sends.
 INDEXING_THREADS = 2  # One slow file leaves the other thread free.
 INDEXING_NICENESS = 10
 

@@ -1,6 +1,7 @@
 """A tokenizer and its ONNX model, safe to share between threads."""
 
 import os
+import threading
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -19,6 +20,9 @@ MAX_TOKENS = 512
 # Far more than fits in MAX_TOKENS. It spares tokenizing text that would be cut off anyway.
 MAX_CHARACTERS = 8_000
 THREADS = min(os.cpu_count() or 1, 4)
+
+# However many turns a worker has in hand, more runs than cores would only use more memory.
+_cores = threading.Semaphore(os.cpu_count() or 1)
 
 
 class Encoder:
@@ -56,7 +60,8 @@ class Encoder:
             "attention_mask": encoding.attention_mask,
         }
         feed = {name: np.array([known[name]], dtype=np.int64) for name in self._inputs}
-        result: Floats = self._session.run(None, feed)[0][0]
+        with _cores:
+            result: Floats = self._session.run(None, feed)[0][0]
         return result
 
 

@@ -6,7 +6,7 @@
   const server = new URL(script.src).origin;
 
   const CLOSED_FOR_GOOD = 4404;
-  const SYNC_SECONDS = 10;
+  const SYNC_SECONDS = 20;
   const TEXT = {
     open: "Open support chat",
     close: "Close chat",
