@@ -10,13 +10,20 @@ import json
 import os
 import platform
 import sys
+import tomllib
 import urllib.request
 import zipfile
 from pathlib import Path
 from urllib.parse import urljoin
 
 VERSION = "0.13.15"
-INDEX = "https://pypi.org/simple/uv/"
+LOCK = Path(__file__).parents[2] / "uv.lock"
+
+
+def uv_page() -> str:
+    """On the index that Tenet's other packages come from."""
+    sources = (package["source"] for package in tomllib.loads(LOCK.read_text("utf-8"))["package"])
+    return next(f"{source['registry']}/uv/" for source in sources if "registry" in source)
 
 
 def fetch(url: str, accept: str = "*/*") -> bytes:
@@ -35,11 +42,12 @@ def fits_this_machine(filename: str) -> bool:
 
 
 def get_uv(destination: Path) -> None:
-    files = json.loads(fetch(INDEX, "application/vnd.pypi.simple.v1+json"))["files"]
+    page = uv_page()
+    files = json.loads(fetch(page, "application/vnd.pypi.simple.v1+json"))["files"]
     wheel = next((file for file in files if fits_this_machine(file["filename"])), None)
     if wheel is None:
         raise ValueError(f"it has no uv {VERSION} for {sys.platform} on {platform.machine()}")
-    content = fetch(urljoin(INDEX, wheel["url"]))
+    content = fetch(urljoin(page, wheel["url"]))
     if hashlib.sha256(content).hexdigest() != wheel["hashes"]["sha256"]:
         raise ValueError("the download is damaged")
     destination.parent.mkdir(exist_ok=True)

@@ -56,7 +56,7 @@ def test_the_wheel_is_whole_and_answers_outside_the_checkout(uv, home, tmp_path)
 def test_run_on_a_bare_machine_with_no_network_says_so(tmp_path):
     checkout, path = tmp_path / "a checkout", tmp_path / "bin"
     (checkout / "tenet/local").mkdir(parents=True)
-    for name in ("run", "tenet/local/get_uv.py"):
+    for name in ("run", "uv.lock", "tenet/local/get_uv.py"):
         shutil.copy(ROOT / name, checkout / name)
     path.mkdir()
     (path / "python3").symlink_to(sys.executable)
