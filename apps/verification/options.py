@@ -19,7 +19,7 @@ _FIGURE = regex.compile(r"(?<![\p{L}-])\p{N}")
 
 
 def named_options(options: Sequence[str], sources: Sequence[Source]) -> list[tuple[int, str]] | None:
-    """Each option as a source spells it, with that source's index. None if any is not a name in the sources."""
+    """Each option as a source spells it, with that source's index. None if any is not a name in them."""
     found = [_find(" ".join(option.split()), sources) for option in dict.fromkeys(options)]
     named = [option for option in found if option]
     return named if len(named) == len(found) <= MAX_OPTIONS and len(named) != 1 else None
