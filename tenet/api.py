@@ -17,7 +17,7 @@ from apps.inference.api import chat, registry, traces
 from apps.policies import api as policies
 from apps.prompts import api as prompts
 from apps.secrets import api as secrets
-from apps.sources import api as sources
+from apps.sources.api import documents, search, spaces, sync
 from apps.surfaces import api as surfaces
 from apps.surfaces.openai import api as openai_style
 from apps.tenants.api import platform, tenant
@@ -51,7 +51,10 @@ api = TenetAPI(
 )
 for module in (
     conversations,
-    sources,
+    documents,
+    search,
+    sync,
+    spaces,
     verification,
     chat,
     registry,

@@ -11,7 +11,7 @@ from apps.conversations.citations import CitedDocument, compose
 from apps.conversations.decisions import AskToClarify, Block, Decision, HandOff, SendAnswer, SendSmalltalk
 from apps.conversations.models import Conversation, Handoff, Message, Turn
 from apps.conversations.wording import Wording
-from apps.sources.documents import documents_within
+from apps.sources.documents import usable_documents
 from apps.sources.values import Passage
 
 _HANDOFF_WORDING = {
@@ -74,7 +74,7 @@ def _clarify(conversation: Conversation, asking: AskToClarify) -> Message:
 
 def _hold_sources(conversation: Conversation, passages: list[Passage]) -> dict[str, CitedDocument]:
     """Lock the cited documents, so that once a delete has returned, their words are never sent."""
-    visible = documents_within(conversation.scopes).filter(id__in={p.document_id for p in passages})
+    visible = usable_documents(conversation.scopes).filter(id__in={p.document_id for p in passages})
     locked = visible.order_by("id").select_for_update(no_key=True).values_list("id", "url", "page_starts")
     documents = {str(id_): CitedDocument(url, page_starts) for id_, url, page_starts in locked}
     chunk_ids = {passage.chunk_id for passage in passages}

@@ -8,7 +8,7 @@ from ninja import Field, Schema
 
 from apps.common.rest.shapes import Body
 from apps.conversations.models import Conversation, Handoff, Message, Turn
-from apps.sources.api import InContext
+from apps.sources.api.search import InContext
 
 
 class AskIn(InContext):

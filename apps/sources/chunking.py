@@ -39,7 +39,7 @@ class _Atom:
     cut_cost: float
 
 
-def chunk(text: str, *, words: int = 100) -> list[Piece]:
+def chunk(text: str, *, words: int = 100, entry_starts: Sequence[int] = ()) -> list[Piece]:
     """Chunks of about `words` words, and at most 20 times as many characters, that cover all of the text."""
     atoms = (part for atom in _atoms(text) for part in _fit(text, atom, words))
     return [_piece(text, run) for section in _sections(atoms, words) for run in _runs(section, words)]

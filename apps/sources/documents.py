@@ -12,7 +12,7 @@ from django.core.files import File
 from django.core.files.storage import default_storage
 from django.core.validators import URLValidator
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import F, Q, QuerySet
 
 from apps.common.database.connections import lock_until_commit
 from apps.common.errors import InvalidInput, TooLarge
@@ -20,10 +20,11 @@ from apps.common.lookup import find
 from apps.common.tenancy import current_tenant, tenant_key
 from apps.common.validation import check_text, clean_scopes
 from apps.jobs.outbox import JobKind, Queue
-from apps.sources.indexing import MAX_TITLE_CHARACTERS, request_indexing
-from apps.sources.models import Document
-from apps.sources.postings import remove_chunks
+from apps.sources.chunks import remove_chunks
+from apps.sources.indexing import MAX_TITLE_CHARACTERS, UNPACKERS, request_indexing
+from apps.sources.models import Document, Source
 from apps.sources.readers import check_supported
+from apps.sources.spaces import embedding
 from apps.tenants import audit
 from apps.tenants.access import SYSTEM, Actor, Permission, authorize
 
@@ -55,6 +56,8 @@ def put_file(
     external_id: str = "",
     url: str = "",
     scopes: Iterable[str] = (),
+    source: Source | None = None,
+    archive: Document | None = None,
     actor: Actor = SYSTEM,
 ) -> Document:
     """Keep a file and queue it to be read. Its name is its `external_id` unless one is given."""
@@ -67,7 +70,16 @@ def put_file(
     content = {"title": name, "text": "", "original": stored, "file_name": name}
     document = None
     try:
-        document = _put(external_id or name, digest.hexdigest(), content, url=url, scopes=scopes, actor=actor)
+        document = _put(
+            external_id or name,
+            digest.hexdigest(),
+            content,
+            url=url,
+            scopes=scopes,
+            source=source,
+            archive=archive,
+            actor=actor,
+        )
     finally:
         if document is None or document.original.name != stored:
             default_storage.delete(stored)
@@ -92,27 +104,53 @@ def check_file_size(name: str, size: int) -> None:
 
 
 @transaction.atomic
-def change_document(document: Document, *, url: str, scopes: Iterable[str], actor: Actor) -> None:
-    """Change where a document links to and who can see it. Neither needs new indexing."""
-    authorize(actor, Permission.CHANGE_KNOWLEDGE)
-    document = find(Document.objects.defer("text").select_for_update(), document.id)
-    document.url, document.scopes = _clean_url(url), clean_scopes(scopes)
-    document.save(update_fields=["url", "scopes", "updated_at"])
-    audit.record("document.changed", document, actor=actor, scopes=document.scopes)
+def change_document(
+    document: Document,
+    *,
+    url: str | None = None,
+    scopes: Iterable[str] | None = None,
+    enabled: bool | None = None,
+    actor: Actor,
+) -> Document:
+    """Change where a document links to and who can see it. An archive's files follow it."""
+    document = _locked(document, actor)
+    if url is not None:
+        document.url = _clean_url(url)
+    _set_access(document, None if scopes is None else clean_scopes(scopes), enabled)
+    document.save(update_fields=["url", "updated_at"])
+    audit.record("document.changed", document, actor=actor, scopes=document.scopes, enabled=document.enabled)
+    return document
+
+
+@transaction.atomic
+def reindex_document(document: Document, *, actor: Actor) -> Document:
+    """Read it again: after a failure, or to apply new settings. What has not changed is not embedded anew."""
+    document = _locked(document, actor)
+    _start_revision(document)
+    document.save(update_fields=["status", "error", "revision", "updated_at"])
+    audit.record("document.reindexed", document, actor=actor)
+    return document
 
 
 @transaction.atomic
 def delete_document(document: Document, *, actor: Actor) -> None:
-    authorize(actor, Permission.CHANGE_KNOWLEDGE)
-    document = find(Document.objects.defer("text").select_for_update(), document.id)
+    document = _locked(document, actor)
     audit.record("document.deleted", document, actor=actor, external_id=document.external_id)
-    _discard_content(document)
-    document.delete()
+    # Every document is locked before the keyword index is, as indexing does it.
+    for each in [*_locked_members(document), document]:
+        remove_chunks(each)
+        _discard_original(each)
+        each.delete()
 
 
 def visible_documents(actor: Actor) -> QuerySet[Document]:
     scopes = authorize(actor, Permission.READ_KNOWLEDGE).scopes
     return Document.objects.all() if scopes is None else documents_within(scopes)
+
+
+def usable_documents(scopes: Iterable[str]) -> QuerySet[Document]:
+    """Those whose chunks a reply may quote."""
+    return documents_within(scopes).filter(enabled=True, chunked_revision=F("revision"))
 
 
 def documents_within(scopes: Iterable[str]) -> QuerySet[Document]:
@@ -121,30 +159,66 @@ def documents_within(scopes: Iterable[str]) -> QuerySet[Document]:
 
 @transaction.atomic
 def _put(
-    external_id: str, digest: str, content: dict[str, str], *, url: str, scopes: Iterable[str], actor: Actor
+    external_id: str,
+    digest: str,
+    content: dict[str, str],
+    *,
+    url: str,
+    scopes: Iterable[str],
+    source: Source | None = None,
+    archive: Document | None = None,
+    actor: Actor,
 ) -> Document:
     check_text(external_id, "external id", limit=MAX_EXTERNAL_ID_CHARACTERS)
     lock_until_commit(tenant_key("document", external_id))
     existing = Document.objects.select_for_update().filter(external_id=external_id).first()
-    document = existing or Document(external_id=external_id)
-    document.url, document.scopes = _clean_url(url), clean_scopes(scopes)
+    document = existing or Document(external_id=external_id, enabled=archive.enabled if archive else True)
+    document.url, document.source, document.archive = _clean_url(url), source, archive
+    if existing:
+        _set_access(document, clean_scopes(scopes), None)
+    else:
+        document.scopes = clean_scopes(scopes)
     if document.digest != digest or document.status == Document.Status.FAILED:
-        if existing:
-            _discard_content(existing)
+        _discard_original(document)
         for name, value in content.items():
             setattr(document, name, value)
-        document.digest, document.page_starts = digest, []
-        document.status, document.error = Document.Status.PENDING, ""
-        document.revision += 1
-        request_indexing(document)
+        document.digest, document.page_starts, document.summary, document.topics = digest, [], "", []
+        _start_revision(document)
     document.save()
+    if document.suffix not in UNPACKERS:
+        for member in _locked_members(document):
+            delete_document(member, actor=actor)
     action = "document.replaced" if existing else "document.added"
     audit.record(action, document, actor=actor, external_id=external_id, scopes=document.scopes)
     return document
 
 
-def _discard_content(document: Document) -> None:
-    remove_chunks(document)
+def _locked(document: Document, actor: Actor) -> Document:
+    authorize(actor, Permission.CHANGE_KNOWLEDGE)
+    return find(Document.objects.defer("text").select_for_update(), document.id)
+
+
+def _locked_members(document: Document) -> list[Document]:
+    return list(document.members.defer("text").order_by("id").select_for_update())
+
+
+def _set_access(document: Document, scopes: list[str] | None, enabled: bool | None) -> None:
+    wanted = {"scopes": scopes, "enabled": enabled}
+    changes = {name: value for name, value in wanted.items() if value not in (None, getattr(document, name))}
+    for each in [document, *_locked_members(document)] if changes else ():
+        for name, value in changes.items():
+            setattr(each, name, value)
+        each.save(update_fields=[*changes, "updated_at"])
+        embedding.access_changed(each)
+
+
+def _start_revision(document: Document) -> None:
+    document.status, document.error = Document.Status.PENDING, ""
+    document.revision += 1
+    request_indexing(document)
+
+
+def _discard_original(document: Document) -> None:
     if document.original:
         DELETE_ORIGINAL.enqueue({"name": document.original.name})
 

@@ -4,11 +4,8 @@ Each step is stored under a lock on the document, and only if that revision is s
 So a job can run twice, resume after a crash, or lose a race with a delete, and no harm is done.
 """
 
-import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
-from tempfile import NamedTemporaryFile
 
 from django.conf import settings
 from django.db import transaction
@@ -16,18 +13,19 @@ from django.db.models import QuerySet
 
 from apps.common.database.connections import release_connection
 from apps.common.errors import InvalidInput, TooLarge
-from apps.inference.local import embedder
 from apps.jobs.outbox import JobKind, Queue
 from apps.sources.chunking import chunk
-from apps.sources.models import Chunk, Document, Embedding
-from apps.sources.postings import add_postings
-from apps.sources.ranking import searchable_text
-from apps.sources.readers import read_file
-from apps.sources.spaces import active_space
+from apps.sources.chunks import remove_chunks, replace_chunks
+from apps.sources.languages import detect_language
+from apps.sources.models import Document
+from apps.sources.originals import read_original
+from apps.sources.spaces import embedding
+from apps.sources.values import Extracted
 
-# A long document goes back in the queue after this many chunks, so that others get a turn.
-CHUNKS_PER_JOB = 96
 MAX_TITLE_CHARACTERS = 500
+
+UNPACKERS: dict[str, Callable[[Document], None]] = {}
+"""By file ending, what turns an archive into documents of their own. It may run twice."""
 
 
 def request_indexing(document: Document) -> None:
@@ -37,77 +35,56 @@ def request_indexing(document: Document) -> None:
 def index_document(document_id: str, revision: int) -> None:
     document = _unfinished(document_id, revision).defer("text").first()
     if document is None:
-        return
+        return None
     try:
-        if not document.chunks.exists():
-            _store_chunks(document)
+        if unpack := UNPACKERS.get(document.suffix):
+            return unpack(document)
+        if document.chunked_revision != revision:
+            _read_and_chunk(document)
     except (InvalidInput, TooLarge) as error:
-        _fail(document_id, revision, str(error))
-    else:
-        _embed_next_chunks(document)
+        return _refuse(document, str(error))
+    embedding.embed_next_chunks(document)
+    with lock_revision(document) as is_current:
+        if is_current:
+            _finish_or_go_on(document)
+    return None
 
 
-def _store_chunks(document: Document) -> None:
-    current = _unfinished(document.id, document.revision).first()
-    if current is None:
-        return
-    release_connection()
-    if current.original:
-        _read_original(current)
-    pieces = chunk(current.text)
+@contextmanager
+def lock_revision(document: Document) -> Iterator[bool]:
+    """A transaction, and whether this revision of the document still wants indexing."""
+    with transaction.atomic():
+        yield bool(_unfinished(document.id, document.revision).select_for_update().values("id"))
+
+
+def store_content(document: Document, extracted: Extracted) -> None:
+    pieces = chunk(extracted.text, words=settings.TENET_CHUNK_WORDS, entry_starts=extracted.entry_starts)
     if not pieces:
         raise InvalidInput("The document has no text to index.")
-    with _lock(current) as is_current:
-        if is_current and not current.chunks.exists():
-            current.save(update_fields=["title", "text", "page_starts"])
-            rows = (
-                Chunk(document=current, **vars(piece) | {"headings": list(piece.headings)})
-                for piece in pieces
-            )
-            stored = Chunk.objects.bulk_create(rows, batch_size=500)
-            add_postings({row.id: searchable_text(current.title, row) for row in stored})
-    document.title = current.title
+    document.title, document.text = extracted.title[:MAX_TITLE_CHARACTERS], extracted.text
+    document.page_starts, document.language = list(extracted.page_starts), detect_language(extracted.text)
+    with lock_revision(document) as is_current:
+        rows = Document.objects.filter(id=document.id).exclude(chunked_revision=document.revision)
+        if is_current and rows.update(chunked_revision=document.revision):
+            document.save(update_fields=["title", "text", "page_starts", "language"])
+            replace_chunks(document, pieces)
 
 
-def _read_original(document: Document) -> None:
-    # Storage need not be a local disk, and readers work on a path.
-    with NamedTemporaryFile() as copy, document.original.open("rb") as original:
-        shutil.copyfileobj(original, copy)
-        copy.flush()
-        extracted = read_file(
-            Path(copy.name),
-            name=document.file_name,
-            max_pages=settings.TENET_MAX_PAGES,
-            seconds=settings.TENET_READ_SECONDS,
-        )
-    document.title = extracted.title[:MAX_TITLE_CHARACTERS]
-    document.text = extracted.text
-    document.page_starts = list(extracted.page_starts)
+def _read_and_chunk(document: Document) -> None:
+    if document.original:
+        release_connection()
+        store_content(document, read_original(document))
+    elif text := _unfinished(document.id, document.revision).values_list("text", flat=True).first():
+        store_content(document, Extracted(document.title, text))
 
 
-def _embed_next_chunks(document: Document) -> None:
-    space = active_space()
-    waiting = document.chunks.exclude(embeddings__space=space).order_by("start")
-    batch = list(waiting[:CHUNKS_PER_JOB])
-    release_connection()
-    texts = [searchable_text(document.title, row) for row in batch]
-    vectors = list(embedder(space.model).embed_passages(texts)) if batch else []
-    with _lock(document) as is_current:
-        if not is_current:
-            return
-        Embedding.objects.bulk_create(
-            [
-                Embedding(chunk=row, space=space, vector=vector)
-                for row, vector in zip(batch, vectors, strict=True)
-            ],
-            ignore_conflicts=True,
-        )
-        rows = Document.objects.filter(id=document.id)
-        if len(batch) == CHUNKS_PER_JOB:
-            rows.update(status=Document.Status.PENDING, error="")
-            request_indexing(document)
-        else:
-            rows.update(status=Document.Status.READY, error="")
+def _finish_or_go_on(document: Document) -> None:
+    rows = Document.objects.filter(id=document.id)
+    if embedding.is_embedded(document):
+        rows.update(status=Document.Status.READY, error="")
+    else:
+        rows.update(status=Document.Status.PENDING, error="")
+        request_indexing(document)
 
 
 def _unfinished(document_id: object, revision: int) -> QuerySet[Document]:
@@ -117,10 +94,11 @@ def _unfinished(document_id: object, revision: int) -> QuerySet[Document]:
     )
 
 
-@contextmanager
-def _lock(document: Document) -> Iterator[bool]:
-    with transaction.atomic():
-        yield bool(_unfinished(document.id, document.revision).select_for_update().values("id"))
+def _refuse(document: Document, cause: str) -> None:
+    with lock_revision(document) as is_current:
+        if is_current:
+            remove_chunks(document)
+            _fail(str(document.id), document.revision, cause)
 
 
 def _fail(document_id: str, revision: int, cause: str = "") -> None:

@@ -1,14 +1,14 @@
 """Writes the keyword index and keeps its counts true. Call it inside a transaction."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from django.db import connection
 
 from apps.common.database.connections import lock_until_commit
 from apps.common.tenancy import tenant_key
 from apps.common.words import terms
-from apps.sources.models import Document
+from apps.sources.models import Posting
 
 K1 = 1.2
 B = 0.75
@@ -27,7 +27,7 @@ _COUNT = """
 """
 
 
-def add_postings(texts: Mapping[int, str]) -> None:
+def add_postings(texts: Mapping[int, str], language: str = "") -> None:
     """Index each chunk id under the terms of its text."""
     copy_in = "COPY sources_posting (chunk_id, term, frequency, length, weight) FROM STDIN"
     with connection.cursor() as cursor, cursor.copy(copy_in) as copy:
@@ -40,11 +40,9 @@ def add_postings(texts: Mapping[int, str]) -> None:
     _count(list(texts), sign=1)
 
 
-def remove_chunks(document: Document) -> None:
-    """Remove a document's chunks with their postings and vectors."""
-    if chunk_ids := list(document.chunks.values_list("id", flat=True)):
-        _count(chunk_ids, sign=-1)
-        document.chunks.only("id").delete()
+def remove_postings(chunk_ids: Sequence[int]) -> None:
+    _count(list(chunk_ids), sign=-1)
+    Posting.objects.filter(chunk_id__in=chunk_ids).delete()
 
 
 def _count(chunk_ids: list[int], *, sign: int) -> None:

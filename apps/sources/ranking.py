@@ -26,9 +26,14 @@ class Worded(Protocol):
 
 
 def searchable_text(title: str, piece: Worded) -> str:
-    """What is indexed and ranked for a chunk: its own words, under its title and headings."""
+    """What is ranked for a chunk: its own words, under its title and headings."""
     above = [line for line in dict.fromkeys([title, *piece.headings]) if line]
     return "\n".join(filter(None, [" > ".join(above), piece.lead_in, piece.text]))
+
+
+def indexed_text(title: str, piece: Worded, note: str) -> str:
+    """What a chunk is found by. The note comes last, so that a model's input limit cuts it first."""
+    return "\n".join(filter(None, [searchable_text(title, piece), note]))
 
 
 def fuse(*rankings: Sequence[Passage]) -> list[Passage]:

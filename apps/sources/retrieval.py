@@ -5,13 +5,12 @@ from dataclasses import dataclass, replace
 
 from apps.common.database.connections import release_connection
 from apps.common.errors import InvalidInput
-from apps.inference.local import embedder, reranker
-from apps.sources.dense import search_vectors
+from apps.inference.local import reranker
 from apps.sources.inquiry import Inquiry, inquire
 from apps.sources.keyword import search_keywords
 from apps.sources.models import Chunk, Document
 from apps.sources.ranking import blend, fuse, searchable_text
-from apps.sources.spaces import active_space
+from apps.sources.spaces.dense import search_meaning
 from apps.sources.spelling import respell
 from apps.sources.surroundings import with_surroundings
 from apps.sources.values import Passage, Piece, Utterance
@@ -40,11 +39,12 @@ def retrieve(
     limit: int = 10,
     mode: str = "hybrid",
     rerank: bool = True,
+    vector: Sequence[float] | None = None,
 ) -> Retrieval:
     """Searches the ready documents that are public or share one of `scopes`."""
     if mode not in MODES:
         raise InvalidInput(f"The search mode must be one of: {', '.join(MODES)}.")
-    search = _Search(mode, list(scopes), max(CANDIDATES, limit))
+    search = _Search(mode, list(scopes), max(CANDIDATES, limit), vector)
     inquiry = inquire(query, history)
     stages = search.run(inquiry)
     if mode != "keyword" and (mended := _respelled(inquiry, stages)) != inquiry:
@@ -60,6 +60,7 @@ class _Search:
     mode: str
     scopes: list[str]
     limit: int
+    vector: Sequence[float] | None
 
     def run(self, inquiry: Inquiry) -> Stages:
         by_meaning = self._dense(inquiry) if self.mode != "keyword" else {}
@@ -73,12 +74,8 @@ class _Search:
         return search_keywords(inquiry.term_weights(), scopes=self.scopes, limit=self.limit)
 
     def _dense(self, inquiry: Inquiry) -> dict[int, float]:
-        space = active_space()
-        release_connection()
-        texts, weights = zip((inquiry.question, 1.0), *inquiry.context, strict=True)
-        vector = weights @ embedder(space.model).embed_queries(texts)
-        vector /= (vector @ vector) ** 0.5
-        return search_vectors(space, vector.tolist(), scopes=self.scopes, limit=self.limit)
+        texts = [(inquiry.question, 1.0), *inquiry.context]
+        return search_meaning(texts, scopes=self.scopes, limit=self.limit, vector=self.vector)
 
 
 def _respelled(inquiry: Inquiry, stages: Stages) -> Inquiry:
@@ -98,7 +95,8 @@ def _ranked(found: Mapping[int, Passage], scores: Mapping[int, float]) -> list[P
 
 
 def _passages(chunk_ids: Iterable[int]) -> dict[int, Passage]:
-    rows = Chunk.objects.filter(id__in=chunk_ids, document__status=Document.Status.READY).values_list(
+    usable = Chunk.objects.filter(document__status=Document.Status.READY, document__enabled=True)
+    rows = usable.filter(id__in=chunk_ids).values_list(
         *("id", "document_id", "document__external_id", "document__title", "document__url"),
         *("start", "end", "text", "headings", "lead_in", "lead_in_start"),
     )

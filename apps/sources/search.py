@@ -9,6 +9,7 @@ from django.conf import settings
 from apps.common.validation import check_text
 from apps.jobs.calls import WorkerCall
 from apps.sources.hosted_reranking import retrieve_as_routed
+from apps.sources.spaces.dense import check_vector
 from apps.sources.values import Utterance
 from apps.tenants.access import Actor, Permission, authorize
 
@@ -25,6 +26,7 @@ def search(
     limit: int = 10,
     mode: Mode = "hybrid",
     rerank: bool = True,
+    vector: Sequence[float] | None = None,
     actor: Actor,
 ) -> list[dict[str, Any]]:
     results: list[dict[str, Any]] = _SEARCH(
@@ -34,6 +36,7 @@ def search(
         limit=limit,
         mode=mode,
         rerank=rerank,
+        vector=None if vector is None else check_vector(vector),
     )
     return results
 

@@ -25,12 +25,12 @@ _AROUND = """
                 AND start > chunk.start ORDER BY start LIMIT %(after)s)
         ) AS near
     ) AS reach
-    WHERE chunk.id = ANY(%(chunks)s)
+    WHERE chunk.id = ANY(%(chunks)s) AND document.chunked_revision = document.revision
 """
 
 
 def with_surroundings(passages: Sequence[Passage]) -> list[Passage]:
-    """A passage that was deleted since it was found is left out."""
+    """A passage that was deleted or replaced since it was found is left out."""
     chunks = [passage.chunk_id for passage in passages]
     with connection.cursor() as cursor:
         cursor.execute(_AROUND, {"chunks": chunks, "before": CHUNKS_BEFORE, "after": CHUNKS_AFTER})

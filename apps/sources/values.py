@@ -10,6 +10,8 @@ class Extracted:
     title: str
     text: str
     page_starts: tuple[int, ...] = ()
+    entry_starts: tuple[int, ...] = ()
+    """Where each entry, such as a question with its answer, starts. No chunk holds parts of two."""
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,8 @@
 from psycopg import sql
 
 _IS_VISIBLE = sql.SQL(
-    "document.status = 'ready' AND (document.scopes = '{}' OR document.scopes && %(scopes)s::text[])"
+    "document.status = 'ready' AND document.enabled"
+    " AND (document.scopes = '{}' OR document.scopes && %(scopes)s::text[])"
 )
 _CHUNKS = sql.SQL("""
     SELECT chunk.id FROM sources_chunk chunk

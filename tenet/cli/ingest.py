@@ -72,7 +72,7 @@ def _add(place: str, scopes: tuple[str, ...]) -> "Document":
     from django.core.files import File
 
     from apps.sources.documents import put_file
-    from apps.sources.download import put_url
+    from apps.sources.sync.download import put_url
     from apps.tenants.access import SYSTEM
 
     if _is_url(place):

@@ -5,8 +5,8 @@ import ipaddress
 import pytest
 
 from apps.common.outbound import AddressRefused, refusal_for
-from apps.sources.download import put_url
 from apps.sources.models import Document
+from apps.sources.sync.download import put_url
 from apps.tenants.access import SYSTEM
 from tests.loopback import Reply, serving
 

@@ -9,6 +9,7 @@ from apps.jobs.runner import drain, run_next
 from apps.sources import indexing
 from apps.sources.documents import delete_document, put_file, put_text
 from apps.sources.models import Chunk, Document, Embedding, Posting, Term
+from apps.sources.spaces import embedding
 from apps.tenants.access import SYSTEM
 from apps.tenants.dead_letters import replay
 from tests.world import RETURNS
@@ -31,7 +32,7 @@ def test_an_unchanged_document_is_not_indexed_again(in_acme):
 
 
 def test_a_long_document_resumes_with_no_duplicate_chunks(monkeypatch):
-    monkeypatch.setattr(indexing, "CHUNKS_PER_JOB", 2)
+    monkeypatch.setattr(embedding, "CHUNKS_PER_JOB", 2)
     document = put_text("long", "Parts", LONG)
     run_next("indexing")
     assert (status(), Embedding.objects.count()) == ("pending", 2)
@@ -50,11 +51,11 @@ def test_term_counts_stay_true_through_replacing_and_deleting(in_acme):
     assert not (Term.objects.exists() or Posting.objects.exists() or Embedding.objects.exists())
 
 
-@pytest.mark.parametrize("step", ["chunk", "embedder"])
-def test_a_running_job_does_not_bring_deleted_text_back(monkeypatch, step):
-    document, real = put_text("a", "Returns", RETURNS), getattr(indexing, step)
+@pytest.mark.parametrize(("module", "step"), [(indexing, "chunk"), (embedding, "embedder")])
+def test_a_running_job_does_not_bring_deleted_text_back(monkeypatch, module, step):
+    document, real = put_text("a", "Returns", RETURNS), getattr(module, step)
     monkeypatch.setattr(
-        indexing, step, lambda argument: delete_document(document, actor=SYSTEM) or real(argument)
+        module, step, lambda *given, **named: delete_document(document, actor=SYSTEM) or real(*given, **named)
     )
     drain()
     assert not any(model.objects.exists() for model in (Document, Chunk, Posting, Embedding, Job))
@@ -71,7 +72,7 @@ def test_an_original_goes_when_it_is_replaced():
 def test_a_dead_letter_fails_the_document_until_it_is_replayed(monkeypatch):
     put_text("a", "Returns", RETURNS)
     with monkeypatch.context() as broken:
-        broken.setattr(indexing, "embedder", lambda name: 1 / 0)
+        broken.setattr(embedding, "embedder", lambda name: 1 / 0)
         while not Job.objects.get().dead_at:
             Job.objects.update(due_at=timezone.now())
             run_next("indexing")

@@ -8,12 +8,13 @@ from django.db import connection
 from apps.common.errors import InvalidInput
 from apps.common.words import terms
 from apps.inference.local.encoder import Encoder
-from apps.sources import dense, keyword, retrieval
+from apps.sources import keyword, retrieval
 from apps.sources.documents import put_text
 from apps.sources.models import Chunk, Document, Embedding
 from apps.sources.postings import add_postings
 from apps.sources.retrieval import MODES, retrieve
-from apps.sources.spaces import active_space
+from apps.sources.spaces import dense
+from apps.sources.spaces.registry import active_space
 from apps.sources.values import Utterance
 
 PAGES = {
@@ -96,7 +97,7 @@ def test_an_unknown_mode_is_refused(in_acme):
 
 
 def test_plain_keyword_search_uses_no_model(shop, monkeypatch):
-    for name in ("embedder", "reranker", "respell"):
+    for name in ("search_meaning", "reranker", "respell"):
         monkeypatch.delattr(retrieval, name)
     assert titles("motor", mode="keyword", rerank=False) == ["Errors"]
 

@@ -1,5 +1,4 @@
 from datetime import datetime
-from typing import Any, Literal
 from uuid import UUID
 
 from django.db.models import QuerySet
@@ -13,8 +12,6 @@ from apps.common.rest.shapes import Body
 from apps.common.validation import split_scopes
 from apps.sources import documents
 from apps.sources.models import Document
-from apps.sources.search import Mode, search
-from apps.sources.values import Utterance
 from apps.tenants.access import Permission
 from apps.tenants.api.gate import ApiRequest, Requires
 
@@ -63,43 +60,6 @@ class DocumentWithText(DocumentOut):
     text: str
 
 
-class EarlierMessage(Body):
-    role: Literal["user", "assistant"]
-    text: str
-
-
-class InContext(Body):
-    history: list[EarlierMessage] = Field([], description="Earlier messages, oldest first.")
-    scopes: list[str] = Field(
-        [], description="Also use documents with these scopes, which the key must hold."
-    )
-
-    def utterances(self) -> list[Utterance]:
-        return [Utterance(said.role, said.text) for said in self.history]
-
-
-class SearchIn(InContext):
-    query: str
-    limit: int = Field(10, ge=1, le=100)
-    mode: Mode = "hybrid"
-    rerank: bool = True
-
-
-class SearchResult(Schema):
-    document_id: UUID
-    external_id: str
-    title: str
-    url: str | None
-    headings: list[str]
-    text: str
-    start: int = Field(description="Where `text` starts in the document's text.")
-    score: float
-
-
-class SearchOut(Schema):
-    results: list[SearchResult]
-
-
 @router.post("/documents", auth=CHANGE, response={201: DocumentOut})
 def put_document(request: ApiRequest, body: DocumentIn) -> Status[Document]:
     return Status(201, documents.put_text(**body.model_dump(), actor=request.auth))
@@ -137,12 +97,6 @@ def get_document(request: ApiRequest, document_id: str) -> Document:
 def delete_document(request: ApiRequest, document_id: str) -> Status[None]:
     documents.delete_document(get_document(request, document_id), actor=request.auth)
     return Status(204, None)
-
-
-@router.post("/search", auth=READ, response=SearchOut)
-def search_documents(request: ApiRequest, body: SearchIn) -> dict[str, Any]:
-    options = body.model_dump(exclude={"history"})
-    return {"results": search(**options, history=body.utterances(), actor=request.auth)}
 
 
 def _form_scopes(value: str) -> list[str]:

@@ -3,11 +3,16 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 from django.db import connection, transaction
 from pgvector import HalfVector
 from psycopg import sql
 
+from apps.common.database.connections import release_connection
+from apps.common.errors import InvalidInput
+from apps.inference.local import embedder
 from apps.sources.models import EmbeddingSpace
+from apps.sources.spaces.registry import active_space
 from apps.sources.visibility import VISIBLE_CHUNKS
 
 # HNSW filters as it walks, and gives up before it finds a small share of a large index. Up to this many
@@ -35,6 +40,23 @@ _CONFIGURE = """
     SELECT set_config('hnsw.ef_search', %s, true), set_config('hnsw.iterative_scan', 'relaxed_order', true),
         set_config('jit', 'off', true)
 """
+
+
+def search_meaning(
+    texts: Sequence[tuple[str, float]], *, scopes: Sequence[str], limit: int, vector: Sequence[float] | None
+) -> dict[int, float]:
+    """Searches for the weighted mean of `texts`, or for the caller's own `vector`."""
+    space = active_space()
+    release_connection()
+    words, weights = zip(*texts, strict=True)
+    mean = np.array(vector) if vector else weights @ embedder(space.model).embed_queries(words)
+    return search_vectors(space, (mean / np.linalg.norm(mean)).tolist(), scopes=scopes, limit=limit)
+
+
+def check_vector(vector: Sequence[float]) -> list[float]:
+    if len(vector) != (dimension := active_space().dimension):
+        raise InvalidInput(f"The vector has {len(vector)} numbers, and the tenant's model gives {dimension}.")
+    return list(vector)
 
 
 def search_vectors(

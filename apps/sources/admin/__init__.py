@@ -1,0 +1,3 @@
+from apps.sources.admin import documents, spaces, sync
+
+__all__ = ["documents", "spaces", "sync"]

@@ -1,0 +1,59 @@
+from typing import Any, Literal
+from uuid import UUID
+
+from ninja import Field, Router, Schema
+
+from apps.common.rest.shapes import Body
+from apps.sources.search import Mode, search
+from apps.sources.values import Utterance
+from apps.tenants.access import Permission
+from apps.tenants.api.gate import ApiRequest, Requires
+
+router = Router(tags=["Knowledge"])
+READ = Requires(Permission.READ_KNOWLEDGE)
+
+
+class EarlierMessage(Body):
+    role: Literal["user", "assistant"]
+    text: str
+
+
+class InContext(Body):
+    history: list[EarlierMessage] = Field([], description="Earlier messages, oldest first.")
+    scopes: list[str] = Field(
+        [], description="Also use documents with these scopes, which the key must hold."
+    )
+
+    def utterances(self) -> list[Utterance]:
+        return [Utterance(said.role, said.text) for said in self.history]
+
+
+class SearchIn(InContext):
+    query: str
+    limit: int = Field(10, ge=1, le=100)
+    mode: Mode = "hybrid"
+    rerank: bool = True
+    vector: list[float] | None = Field(
+        None, description="The query, embedded by the tenant's model. Another dimension gets 422."
+    )
+
+
+class SearchResult(Schema):
+    document_id: UUID
+    external_id: str
+    title: str
+    url: str | None
+    headings: list[str]
+    text: str
+    start: int = Field(description="Where `text` starts in the document's text.")
+    score: float
+
+
+class SearchOut(Schema):
+    results: list[SearchResult]
+
+
+@router.post("/search", auth=READ, response=SearchOut)
+def search_documents(request: ApiRequest, body: SearchIn) -> dict[str, Any]:
+    options = body.model_dump(exclude={"history"})
+    return {"results": search(**options, history=body.utterances(), actor=request.auth)}
