@@ -15,7 +15,7 @@ from django.db import transaction
 from django.db.models import F, Q, QuerySet
 
 from apps.common.database.connections import lock_until_commit
-from apps.common.errors import InvalidInput, TooLarge
+from apps.common.errors import Conflict, InvalidInput, TooLarge
 from apps.common.lookup import find
 from apps.common.tenancy import current_tenant, tenant_key
 from apps.common.validation import check_text, clean_scopes
@@ -86,6 +86,35 @@ def put_file(
     return document
 
 
+@transaction.atomic
+def put_failure(
+    external_id: str,
+    name: str,
+    cause: str,
+    *,
+    url: str = "",
+    scopes: Iterable[str] = (),
+    source: Source | None = None,
+    archive: Document | None = None,
+    actor: Actor = SYSTEM,
+) -> Document:
+    """Show a file of a batch as failed, when it was refused before it could be kept."""
+    authorize(actor, Permission.CHANGE_KNOWLEDGE)
+    name = name[-255:]
+    content = {"title": name, "text": "", "original": "", "file_name": name}
+    return _put(
+        external_id,
+        "",
+        content,
+        url=url,
+        scopes=scopes,
+        source=source,
+        archive=archive,
+        actor=actor,
+        cause=cause,
+    )
+
+
 def check_file(file: "File[Any]") -> str:
     """Refuse at once what can be told without reading the file. Returns its name."""
     name = check_text(PurePosixPath(file.name or "").name, "file name", limit=255)
@@ -126,6 +155,8 @@ def change_document(
 def reindex_document(document: Document, *, actor: Actor) -> Document:
     """Read it again: after a failure, or to apply new settings. What has not changed is not embedded anew."""
     document = _locked(document, actor)
+    if not document.digest:
+        raise Conflict(f"The file was never kept, so add it again. {document.error}")
     _start_revision(document)
     document.save(update_fields=["status", "error", "revision", "updated_at"])
     audit.record("document.reindexed", document, actor=actor)
@@ -168,6 +199,7 @@ def _put(
     source: Source | None = None,
     archive: Document | None = None,
     actor: Actor,
+    cause: str = "",
 ) -> Document:
     check_text(external_id, "external id", limit=MAX_EXTERNAL_ID_CHARACTERS)
     lock_until_commit(tenant_key("document", external_id))
@@ -183,9 +215,17 @@ def _put(
         for name, value in content.items():
             setattr(document, name, value)
         document.digest, document.page_starts, document.summary, document.topics = digest, [], "", []
-        _start_revision(document)
+        if cause:
+            document.status, document.error, document.revision = (
+                Document.Status.FAILED,
+                cause,
+                document.revision + 1,
+            )
+            remove_chunks(document)
+        else:
+            _start_revision(document)
     document.save()
-    if document.suffix not in UNPACKERS:
+    if cause or document.suffix not in UNPACKERS:
         for member in _locked_members(document):
             delete_document(member, actor=actor)
     action = "document.replaced" if existing else "document.added"
