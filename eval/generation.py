@@ -5,9 +5,11 @@ from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 from django.test import override_settings
 
+from apps.conversations.generation import writer
 from apps.conversations.inbound import ask
 from apps.conversations.models import Turn
 from apps.inference.models import Provider
@@ -24,14 +26,16 @@ QUESTIONS = 100
 TRANSCRIPT = Path("generation.jsonl")
 # It measures what is sent, not how fast a CPU runs the model, and this model cannot follow a long prompt.
 _SETTINGS = {"TENET_TURN_SECONDS": 600, "TENET_SOURCE_CHARACTERS": 2000}
-_CALL_SECONDS = 30
+_CALL_SECONDS = 90
+_DRAFT_TOKENS = 400  # It often repeats itself until it is stopped.
 
 
 def run(data: Path, limit: int | None) -> None:
     questions = public_set(data, "doc2dial", None)
     cases = [case for case in questions.cases if case.tenant == TENANT][: limit or QUESTIONS]
     turns = []
-    with running_ollama() as (url, model), override_settings(**_SETTINGS):
+    shorter_drafts = patch.object(writer, "MAX_TOKENS", _DRAFT_TOKENS)
+    with running_ollama() as (url, model), override_settings(**_SETTINGS), shorter_drafts:
         _share(url)
         with TRANSCRIPT.open("w", encoding="utf-8") as transcript:
             for turn in replace(questions, cases=cases).ask(lambda case: _take_turn(case, model)):

@@ -36,14 +36,14 @@ FILES = (
     "tokenizer_config.json",
 )
 MODEL = "smollm2"
-# Two threads, because a model this small gains little from more.
+# One thread, because several wait on each other whenever another program wants a core.
 MODELFILE = '''FROM .
 TEMPLATE """{{ range .Messages }}<|im_start|>{{ .Role }}
 {{ .Content }}<|im_end|>
 {{ end }}<|im_start|>assistant
 """
 PARAMETER stop <|im_end|>
-PARAMETER num_thread 2
+PARAMETER num_thread 1
 '''
 START_SECONDS = 60
 

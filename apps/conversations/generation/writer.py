@@ -26,7 +26,7 @@ from apps.verification.values import Draft, Quote, Sentence, Source
 from apps.verification.verifier import Verified, verify_draft
 
 MAX_REPAIRS = 2
-_MAX_TOKENS = 2000
+MAX_TOKENS = 2000
 _SOURCE_NUMBERS = re.compile(r"\s*\[\d+(?:,\s*\d+)*\]")
 
 
@@ -84,7 +84,7 @@ class Writer:
                 prompts.ANSWER,
                 messages,
                 schema=formats.DRAFT,
-                max_tokens=_MAX_TOKENS,
+                max_tokens=MAX_TOKENS,
                 variables=variables,
                 stronger=is_repair,
             )
