@@ -28,6 +28,8 @@ class Document(models.Model):
     language = models.CharField(_("language"), max_length=20, blank=True)
     summary = models.TextField(_("summary"), blank=True)
     topics = ArrayField(models.TextField(), default=list, blank=True, verbose_name=_("topics"))
+    enriched = models.BooleanField(default=False, help_text="A model has had its go at notes and a summary.")
+    enrichment_error = models.TextField(_("notes and summary"), blank=True)
     page_starts = ArrayField(models.IntegerField(), default=list, blank=True)
     original = models.FileField(max_length=300, blank=True)
     file_name = models.TextField(_("file"), blank=True)
@@ -44,7 +46,15 @@ class Document(models.Model):
     class Meta:
         ordering = ["-created_at", "id"]
         verbose_name = _("document")
-        indexes = [models.Index(fields=["-created_at"], name="document_newest")]
+        indexes = [
+            models.Index(fields=["-created_at"], name="document_newest"),
+            models.Index(fields=["status"], name="document_status"),
+            models.Index(
+                fields=["created_at"],
+                condition=models.Q(status="ready", enabled=True, enriched=False),
+                name="document_to_enrich",
+            ),
+        ]
 
     def __str__(self) -> str:
         return self.title or self.external_id
