@@ -43,6 +43,8 @@ class Passage:
     before: str = ""
     after: str = ""
     """For the best few passages, the document's text that adjoins the piece, in whole chunks."""
+    language: str = ""
+    """An ISO 639-1 code. Empty is read as English."""
 
 
 @dataclass(frozen=True)
