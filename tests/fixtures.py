@@ -8,11 +8,15 @@ from django.conf import settings
 from django.db import connection
 
 from apps.common.broker import broker
+from apps.common.folders import home_folder
 from apps.common.tenancy import enter_tenant
 from apps.jobs import tasks  # noqa: F401 - registers them
 from apps.jobs.celery import app
 from apps.jobs.models import Queue
 from apps.jobs.presence import Heartbeat
+from apps.sources.models import EmbeddingSpace
+from apps.sources.spaces.registry import create_default_space
+from apps.sources.stores.pgvector import PgvectorStore
 from apps.tenants.access import SYSTEM
 from apps.tenants.lifecycle import create_tenant, delete_tenant, new_tenant_steps
 from apps.tenants.models import Tenant
@@ -97,12 +101,26 @@ def _reset():
     for tenant in Tenant.objects.all():
         with enter_tenant(tenant):
             _empty_tables(tenant.schema_name, keep=["sources_embeddingspace"])
+            _restore_default_space()
             for step in new_tenant_steps:
                 if step.__name__ != "create_default_space":
                     step()
     for key in [*broker().keys("rate.*"), *Queue.values]:
         broker().delete(key)
-    shutil.rmtree(settings.MEDIA_ROOT, ignore_errors=True)
+    for folder in (settings.MEDIA_ROOT, home_folder() / "vectors"):
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def _restore_default_space():
+    """Most tests leave it alone, and keeping its index is quicker than making it again."""
+    spaces = list(EmbeddingSpace.objects.all())
+    if [(space.model, space.store, space.search_error, space.error) for space in spaces] != [
+        ("english", "pgvector", "", "")
+    ]:
+        for space in spaces:
+            PgvectorStore(space).drop()
+            space.delete()
+        create_default_space()
 
 
 def _empty_tables(schema, *, keep):

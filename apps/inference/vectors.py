@@ -32,15 +32,16 @@ def embedding_route() -> Route:
     return route_for(Feature.EMBEDDINGS) or Route(chain=[LOCAL_EMBEDDER])
 
 
-def embed(texts: Sequence[str], *, purpose: Purpose, route: Route | None = None) -> Embedded:
+def embed(
+    texts: Sequence[str], *, purpose: Purpose, route: Route | None = None, seconds: float | None = None
+) -> Embedded:
     """Queries are a customer's words, and are redacted for a provider. Documents are the tenant's own."""
     if not 0 < len(texts) <= MAX_TEXTS:
         raise InvalidInput(f"Send from 1 to {MAX_TEXTS} texts.")
     for text in texts:
         check_text(text, "input", limit=MAX_TEXT_CHARACTERS)
-    meter = Meter(
-        Trace(feature=Feature.EMBEDDINGS, metadata={"texts": len(texts)}), route or embedding_route()
-    )
+    trace = Trace(feature=Feature.EMBEDDINGS, metadata={"texts": len(texts)})
+    meter = Meter(trace, route or embedding_route(), seconds=seconds)
     with meter.tracing():
         if purpose == "query" and any(target.provider for target in meter.chain.targets):
             texts = _for_provider(texts, meter.trace)

@@ -15,6 +15,7 @@ from apps.sources.postings import add_postings
 from apps.sources.retrieval import MODES, retrieve
 from apps.sources.spaces import dense
 from apps.sources.spaces.registry import active_space
+from apps.sources.stores import pgvector
 from apps.sources.values import Utterance
 
 PAGES = {
@@ -146,7 +147,7 @@ def test_a_scope_with_a_thousandth_of_the_chunks_gets_full_results(in_acme, monk
         "narrow": store("narrow", vectors["narrow"], "refund of a long and wordy kind"),
     }
     assert set(keyword.search_keywords({"refund": 1.0}, scopes=["narrow"], limit=50)) == set(ids["narrow"])
-    assert len(ids["wide"]) > dense.EXACT_UP_TO
+    assert len(ids["wide"]) > pgvector.EXACT_UP_TO
     for scope, limit in (("narrow", 4), ("wide", 100)):
         hits = 0
         for query in unit_vectors(chance, 10):

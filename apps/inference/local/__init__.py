@@ -6,7 +6,7 @@ import threading
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from apps.inference.local.catalogue import EMBEDDER, ENTAILER, READER, RERANKER, ModelSpec
+from apps.inference.local.catalogue import EMBEDDER, ENTAILER, READER, RERANKER, ModelSpec, embedder_presets
 from apps.inference.local.store import model_folder
 
 if TYPE_CHECKING:
@@ -18,7 +18,7 @@ os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 DEFAULT_EMBEDDER = EMBEDDER.name
-DEFAULT_DIMENSION = 384
+DEFAULT_DIMENSION = EMBEDDER.dimension
 
 logger = logging.getLogger(__name__)
 
@@ -26,7 +26,7 @@ logger = logging.getLogger(__name__)
 def embedder(name: str = DEFAULT_EMBEDDER) -> "Embedder":
     from apps.inference.local.tasks import Embedder
 
-    spec = EMBEDDER if name == DEFAULT_EMBEDDER else ModelSpec(name)
+    spec = next((known for known in embedder_presets().values() if known.name == name), ModelSpec(name))
     return Embedder(_encoder(spec), spec)
 
 

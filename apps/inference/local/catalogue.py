@@ -1,5 +1,6 @@
 """The models that Tenet runs, and how each is converted."""
 
+import os
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -18,11 +19,26 @@ class ModelSpec:
     precision: Precision = Precision.FLOAT
     query_prefix: str = ""
     passage_prefix: str = ""
+    dimension: int = 0
+    """Of an embedder's vectors, if it is known without running it."""
 
 
 EMBEDDER = ModelSpec(
-    "intfloat/e5-small-v2", Precision.INT8, query_prefix="query: ", passage_prefix="passage: "
+    "intfloat/e5-small-v2", Precision.INT8, query_prefix="query: ", passage_prefix="passage: ", dimension=384
+)
+MULTILINGUAL_EMBEDDER = ModelSpec(
+    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2", Precision.INT8, dimension=384
 )
 RERANKER = ModelSpec("cross-encoder/ms-marco-MiniLM-L6-v2", Precision.INT8)
 ENTAILER = ModelSpec("cross-encoder/nli-deberta-v3-small", Precision.INT8_BLOCKS)
 READER = ModelSpec("deepset/tinyroberta-squad2", Precision.INT8_BLOCKS)
+
+DEFAULT_PRESET = "english"
+
+
+def embedder_presets() -> dict[str, ModelSpec]:
+    """The only local embedders that a tenant can choose, by the names that it knows them by."""
+    presets = {DEFAULT_PRESET: EMBEDDER, "multilingual": MULTILINGUAL_EMBEDDER}
+    if name := os.environ.get("TENET_CUSTOM_EMBEDDER", "").strip():
+        presets["custom"] = ModelSpec(name)
+    return presets

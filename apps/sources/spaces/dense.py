@@ -1,81 +1,101 @@
-"""The nearest chunks in an embedding space."""
+"""The nearest chunks in the active embedding space."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
-from django.db import connection, transaction
-from pgvector import HalfVector
-from psycopg import sql
+from django.db import transaction
 
 from apps.common.database.connections import release_connection
-from apps.common.errors import InvalidInput
-from apps.inference.local import embedder
+from apps.common.errors import InvalidInput, TenetError, Unavailable
 from apps.sources.models import EmbeddingSpace
-from apps.sources.spaces.registry import active_space
-from apps.sources.visibility import VISIBLE_CHUNKS
+from apps.sources.spaces.embedders import Vectors, embed, has_direction, unit_length
+from apps.sources.spaces.state import active_space
+from apps.sources.stores import outside_store_of
+from apps.sources.stores.pgvector import PgvectorStore
+from apps.tenants.events import raise_event
 
-# HNSW filters as it walks, and gives up before it finds a small share of a large index. Up to this many
-# visible chunks, comparing them all is exact and as quick.
-EXACT_UP_TO = 2_000
-MIN_EF_SEARCH = 200
-
-_HAS_MORE = sql.SQL("{visible} OFFSET %(few)s LIMIT 1")
-_EXACT = sql.SQL("""
-    SELECT chunk_id, -(vector <#> %(vector)s::halfvec) AS score FROM sources_embedding
-    WHERE space_id = {space} AND chunk_id = ANY(ARRAY({visible}))
-    ORDER BY score DESC, chunk_id LIMIT %(limit)s
-""")
-# The space and the cast are literals, or the space's partial index would not match. The filter is a
-# subquery for each row, which the planner cannot turn into a join that bypasses that index.
-_APPROXIMATE = sql.SQL("""
-    SELECT chunk_id, -distance AS score FROM (
-        SELECT chunk_id, vector::halfvec({dimension}) <#> %(vector)s::halfvec({dimension}) AS distance
-        FROM sources_embedding
-        WHERE space_id = {space} AND ({visible} AND chunk.id = chunk_id) IS NOT NULL
-        ORDER BY distance LIMIT %(limit)s
-    ) AS nearest ORDER BY score DESC, chunk_id
-""")
-_CONFIGURE = """
-    SELECT set_config('hnsw.ef_search', %s, true), set_config('hnsw.iterative_scan', 'relaxed_order', true),
-        set_config('jit', 'off', true)
-"""
+# An outside store is asked for this many times the hits, since PostgreSQL may refuse some.
+SURPLUS = 2
+MAX_UNMIRRORED = 10_000
 
 
 def search_meaning(
     texts: Sequence[tuple[str, float]], *, scopes: Sequence[str], limit: int, vector: Sequence[float] | None
 ) -> dict[int, float]:
-    """Searches for the weighted mean of `texts`, or for the caller's own `vector`."""
+    """Searches for the weighted mean of `texts`, or for the caller's own `vector`.
+
+    Raises `Unavailable` if the model or the store fails, is slow or has no budget.
+    """
     space = active_space()
-    release_connection()
-    words, weights = zip(*texts, strict=True)
-    mean = np.array(vector) if vector else weights @ embedder(space.model).embed_queries(words)
-    return search_vectors(space, (mean / np.linalg.norm(mean)).tolist(), scopes=scopes, limit=limit)
+    while True:
+        given = None if vector is None else _checked(vector, space)
+        found, failure = {}, ""
+        try:
+            query = _mean_of(texts, space) if given is None else given
+            found = search_vectors(space, query.tolist(), scopes=scopes, limit=limit)
+        except TenetError as error:
+            failure = f"Search by meaning is failing. {error}"
+        searched, space = space, active_space()
+        if space == searched:  # Otherwise its index may have been half gone.
+            break
+    if given is None or failure:
+        _show_failure(space, failure)
+    if failure:
+        raise Unavailable(failure)
+    return found
 
 
 def check_vector(vector: Sequence[float]) -> list[float]:
-    if len(vector) != (dimension := active_space().dimension):
-        raise InvalidInput(f"The vector has {len(vector)} numbers, and the tenant's model gives {dimension}.")
-    return list(vector)
+    return [float(number) for number in _checked(vector, active_space())]
 
 
 def search_vectors(
     space: EmbeddingSpace, vector: Sequence[float], *, scopes: Sequence[str], limit: int
 ) -> dict[int, float]:
     """Cosine similarities by chunk id, best first, for a vector of unit length."""
-    parameters: dict[str, Any] = {
-        "vector": HalfVector(list(vector)).to_text(),
-        "scopes": list(scopes),
-        "limit": limit,
-        "few": EXACT_UP_TO,
-    }
-    with transaction.atomic(), connection.cursor() as cursor:
+    postgres = PgvectorStore(space)
+    if space.is_mirrored:
+        proposed = _proposed_outside(space, vector, scopes, limit * SURPLUS)
+    else:
+        proposed = postgres.nearest(vector, scopes=scopes, limit=limit)
+    found = postgres.score(vector, scopes=scopes, limit=limit, among=proposed)
+    # Too few means that few are visible, so comparing them all is quick, or that the index fell short.
+    return found if len(found) == limit else postgres.score(vector, scopes=scopes, limit=limit)
 
-        def rows(query: sql.SQL) -> list[Any]:
-            composed = query.format(visible=VISIBLE_CHUNKS, space=space.pk, dimension=space.dimension)
-            cursor.execute(composed.as_string(), parameters)
-            return list(cursor.fetchall())
 
-        cursor.execute(_CONFIGURE, [str(max(MIN_EF_SEARCH, limit))])
-        found = rows(_APPROXIMATE) if rows(_HAS_MORE) else []
-        return dict(found if len(found) == limit else rows(_EXACT))
+def _proposed_outside(
+    space: EmbeddingSpace, vector: Sequence[float], scopes: Sequence[str], limit: int
+) -> list[int]:
+    """With the chunks that the store has yet to hear of, so a document is found as soon as it is ready."""
+    unmirrored = list(space.backlog.order_by("-id").values_list("chunk_id", flat=True)[:MAX_UNMIRRORED])
+    store = outside_store_of(space)
+    release_connection()
+    return unmirrored + store.nearest(vector, scopes=scopes, limit=limit)
+
+
+def _mean_of(texts: Sequence[tuple[str, float]], space: EmbeddingSpace) -> Vectors:
+    words, weights = zip(texts[0], *(pair for pair in texts[1:] if pair[0].strip()), strict=True)
+    return unit_length(np.array(weights) @ embed(space, words, "query"))
+
+
+def _checked(vector: Sequence[float], space: EmbeddingSpace) -> Vectors:
+    if len(vector) != space.dimension:
+        raise InvalidInput(
+            f"The vector has {len(vector)} numbers, and the tenant's model gives {space.dimension}."
+        )
+    numbers = np.array(vector, dtype=np.float64)
+    if not has_direction(numbers):
+        raise InvalidInput("The vector's numbers must all be finite, and not all zero.")
+    return unit_length(numbers)
+
+
+def _show_failure(space: EmbeddingSpace, failure: str) -> None:
+    """Hybrid search goes on by keywords, so staff would not notice otherwise."""
+    if failure == space.search_error:
+        return
+    row = EmbeddingSpace.objects.filter(id=space.id)
+    with transaction.atomic():
+        if failure and row.filter(search_error="").update(search_error=failure):
+            raise_event("search.degraded", failure, space_id=str(space.id))
+        else:
+            row.update(search_error=failure)
