@@ -19,6 +19,7 @@ SUITES = {
     "answers": ("answers", "run"),
     "off-topic": ("answers", "run_off_topic"),
     "demo": ("answers", "run_demo"),
+    "approved": ("approved", "run"),
     "verification": ("verification", "run"),
     "policies": ("policies", "run"),
     "generation": ("generation", "run"),
@@ -42,7 +43,7 @@ SUITES = {
 def main(suites: tuple[str, ...], data: Path | None, limit: int | None, home: Path | None) -> None:
     """Run the named suites, or all but `generation`, which is slow, and `refit`, which rewrites weights."""
     suites = suites or tuple(name for name in SUITES if name not in ("generation", "refit"))
-    if data is None and set(suites) != {"demo"}:
+    if data is None and not set(suites) <= {"demo", "approved", "languages"}:
         raise click.UsageError("Name the folder of public sets with --data.")
     try:
         with _own_home(home), application():

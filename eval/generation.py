@@ -27,7 +27,7 @@ TRANSCRIPT = Path("generation.jsonl")
 # It measures what is sent, not how fast a CPU runs the model, and this model cannot follow a long prompt.
 _SETTINGS = {"TENET_TURN_SECONDS": 600, "TENET_SOURCE_CHARACTERS": 2000}
 _CALL_SECONDS = 90
-_DRAFT_TOKENS = 400  # It often repeats itself until it is stopped.
+_DRAFT_TOKENS = 250  # It often repeats itself until it is stopped.
 
 
 def run(data: Path, limit: int | None) -> None:

@@ -35,7 +35,7 @@ FILES = (
     "tokenizer.json",
     "tokenizer_config.json",
 )
-MODEL = "smollm2"
+MODEL = "smollm2-q8"
 # One thread, because several wait on each other whenever another program wants a core.
 MODELFILE = '''FROM .
 TEMPLATE """{{ range .Messages }}<|im_start|>{{ .Role }}
@@ -113,7 +113,11 @@ def _import_model(program: Path, environment: dict[str, str]) -> None:
         download(SOURCE, FILES, Path(source), report)
         Path(source, "Modelfile").write_text(MODELFILE)
         done = subprocess.run(
-            [program, "create", MODEL], cwd=source, env=environment, capture_output=True, text=True
+            [program, "create", MODEL, "--quantize", "q8_0"],
+            cwd=source,
+            env=environment,
+            capture_output=True,
+            text=True,
         )
     if done.returncode:
         raise Unavailable(f"Ollama cannot import {SOURCE}: {done.stderr.strip()[-300:]}")

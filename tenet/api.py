@@ -17,7 +17,7 @@ from apps.inference.api import chat, registry, traces
 from apps.policies import api as policies
 from apps.prompts import api as prompts
 from apps.secrets import api as secrets
-from apps.sources.api import documents, search, spaces, sync
+from apps.sources.api import approved, documents, links, search, spaces, sync
 from apps.surfaces import api as surfaces
 from apps.surfaces.openai import api as openai_style
 from apps.tenants.api import platform, tenant
@@ -53,6 +53,8 @@ for module in (
     conversations,
     documents,
     search,
+    approved,
+    links,
     sync,
     spaces,
     verification,

@@ -8,6 +8,8 @@ from django.utils import timezone
 from apps.conversations.handoffs import reply_as_staff
 from apps.conversations.inbound import CustomerDetails, post_message, start_conversation
 from apps.jobs.models import Job
+from apps.sources.approved import write_answer
+from apps.sources.links import add_link
 from apps.surfaces.models import Surface
 from apps.tenants.access import SYSTEM
 from apps.tenants.events import raise_event
@@ -29,7 +31,7 @@ def furnish(world):
     document = world.learn(f"Returns take 30 days. {HOSTILE}", title=HOSTILE)
     with world.enter():
         conversation = start_conversation("api", customer=CustomerDetails(name=HOSTILE), actor=SYSTEM)
-        reply_as_staff(conversation, HOSTILE, actor=SYSTEM)
+        reply = reply_as_staff(conversation, HOSTILE, actor=SYSTEM)
         post_message(conversation, HOSTILE, actor=SYSTEM)
         job = Job.objects.create(
             tenant=world.tenant,
@@ -42,6 +44,9 @@ def furnish(world):
         owned = {
             "document_id": document,
             "conversation_id": conversation,
+            "message_id": reply,
+            "answer_id": write_answer(HOSTILE, HOSTILE, actor=SYSTEM),
+            "link_id": add_link("https://example.com/", HOSTILE, actor=SYSTEM),
             "handoff_id": conversation.handoffs.get(),
             "key_id": issue_key(HOSTILE, scopes=[HOSTILE], actor=SYSTEM).key,
             "member_id": world.member(Role.AGENT).memberships.get(),

@@ -9,7 +9,14 @@ from dataclasses import dataclass, field
 from tests.loopback import Reply
 
 USAGE = {"prompt_tokens": 20, "completion_tokens": 10}
-_ROLE_BY_FIELD = {"question": "rewrite", "action": "draft", "answers": "check", "claims": "judge"}
+_ROLE_BY_FIELD = {
+    "question": "rewrite",
+    "action": "draft",
+    "answers": "check",
+    "claims": "judge",
+    "notes": "notes",
+    "summary": "summary",
+}
 
 
 @dataclass
@@ -86,7 +93,7 @@ class ScriptedModel:
         return f"{self.server.url}/v1"
 
     def will(self, **scripts):
-        """By role (chat, rewrite, draft, check, judge) or model name: replies in order. The last repeats."""
+        """By role (chat, or as in `_ROLE_BY_FIELD`) or model name: replies in order. The last repeats."""
         for name, replies in scripts.items():
             self._scripts[name] = deque(replies if isinstance(replies, list) else [replies])
 

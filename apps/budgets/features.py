@@ -9,5 +9,7 @@ class Feature(models.TextChoices):
     ANSWER = "answer", _("Answer")
     JUDGE = "judge", _("Judge")
     REWRITE = "rewrite", _("Rewrite")
+    CONTEXT = "context", _("Context notes")
+    SUMMARY = "summary", _("Summaries")
     EMBEDDINGS = "embeddings", _("Embeddings")
     RERANK = "rerank", _("Rerank")

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from django.db.models import Count, Q
 from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.translation import gettext as _
@@ -13,7 +12,8 @@ from apps.conversations.handoffs import visible_handoffs
 from apps.conversations.inbound import visible_conversations
 from apps.jobs.models import Queue
 from apps.jobs.presence import has_worker
-from apps.sources.documents import visible_documents
+from apps.sources.approved import visible_answers
+from apps.sources.documents import count_by_status, listed_documents
 from apps.surfaces.widget.embedding import address_of, default_widget, script_tag
 from apps.tenants.access import Permission
 from apps.tenants.console.sites import actor_of, console_url, may, tenants_of
@@ -34,9 +34,7 @@ def fill_overview(request: HttpRequest, context: dict[str, Any]) -> dict[str, An
 def _of_tenant(request: HttpRequest) -> dict[str, Any]:
     actor = actor_of(request)
     waiting = visible_handoffs(actor).filter(status="open")
-    documents = visible_documents(actor).aggregate(
-        **{status: Count("id", filter=Q(status=status)) for status in ("ready", "pending", "failed")}
-    )
+    documents = count_by_status(listed_documents(actor))
     figures = [
         (_("Open handoffs"), waiting.count(), _list("conversations_handoff", "open")),
         (_("Conversations"), visible_conversations(actor).count(), _list("conversations_conversation")),
@@ -46,6 +44,8 @@ def _of_tenant(request: HttpRequest) -> dict[str, Any]:
         (_("Documents being indexed"), documents["pending"], _list("sources_document", "pending")),
         (_("Documents failed"), documents["failed"], _list("sources_document", "failed")),
     ]
+    drafts = visible_answers(actor).filter(status="draft").count()
+    troubles.append((_("Answers to review"), drafts, _list("sources_approvedanswer", "draft")))
     if may(request, Permission.MANAGE_JOBS):
         troubles.append((_("Dead letters"), visible_dead_letters(actor).count(), _list("jobs_job")))
     manages = may(request, Permission.MANAGE_TENANT)

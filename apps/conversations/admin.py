@@ -8,10 +8,12 @@ from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 from unfold.decorators import display
 
+from apps.common.lookup import find
 from apps.conversations import handoffs
 from apps.conversations.inbound import visible_conversations
 from apps.conversations.models import Conversation, Handoff
 from apps.conversations.transcript import open_handoff_of
+from apps.sources.models import ApprovedAnswer
 from apps.tenants.access import Actor, Permission
 from apps.tenants.console.forms import ConsoleForm, LongText
 from apps.tenants.console.operations import operation
@@ -26,6 +28,10 @@ class ReplyForm(ConsoleForm):
     text = LongText(label=_("Reply to the customer"), widget=forms.Textarea({"rows": 4}))
     # Made as the form is drawn, so that a reply submitted twice arrives once.
     client_id = forms.CharField(widget=forms.HiddenInput, initial=uuid.uuid4, required=False)
+
+
+class ChosenReply(ConsoleForm):
+    message = forms.UUIDField(widget=forms.HiddenInput)
 
 
 class TranscriptPage(Page):
@@ -107,3 +113,7 @@ class ConversationPage(TranscriptPage):
     def reply(self, actor: Actor, conversation: Conversation, **fields: Any) -> Conversation:
         handoffs.reply_as_staff(conversation, **fields, actor=actor)
         return conversation
+
+    @operation(_("Make it an approved answer"), ChosenReply, permission=Permission.WRITE_ANSWERS)
+    def propose(self, actor: Actor, conversation: Conversation, message: uuid.UUID) -> ApprovedAnswer:
+        return handoffs.propose_answer(find(conversation.messages.all(), message), actor=actor)

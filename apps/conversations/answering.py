@@ -7,6 +7,7 @@ from apps.budgets.features import Feature
 from apps.common.database.connections import release_connection
 from apps.conversations import prompts
 from apps.conversations.answerer import Abstention, draft_answer
+from apps.conversations.approved import approved_first, approved_reply
 from apps.conversations.decisions import Decision, HandOff, SendAnswer
 from apps.conversations.generation.calling import TurnModels
 from apps.conversations.generation.rewriting import standalone_question
@@ -27,6 +28,8 @@ _RECORDED_PER_STAGE = 10
 
 
 def answer(inquiry: Inquiry, policy: Policy, stages: Stages) -> Decision:
+    if approved := approved_reply(inquiry, stages):
+        return approved
     if route_for(Feature.ANSWER, prompts.ANSWER.name) is None:
         return _answer_locally(inquiry, stages)
     written = _answer_with_model(inquiry, TurnModels(policy, stages))
@@ -75,4 +78,4 @@ def _usable(retrieval: Retrieval, record: dict[str, object]) -> Sequence[Passage
         for name, ranking in retrieval.stages.items()
     }
     record["injections"] = sorted({p.chunk_id for p in retrieval.passages} - {p.chunk_id for p in passages})
-    return passages
+    return approved_first(passages)

@@ -6,6 +6,8 @@ from apps.common.rest.pages import paged
 from apps.conversations import handoffs, inbound, shapes
 from apps.conversations.models import Conversation, Handoff, Message, Turn
 from apps.inference.api.idempotency import idempotent
+from apps.sources.api.approved import AnswerOut
+from apps.sources.models import ApprovedAnswer
 from apps.tenants.access import Permission
 from apps.tenants.api.gate import ApiRequest, Requires
 
@@ -63,6 +65,17 @@ def post_message(request: ApiRequest, conversation_id: str, body: shapes.Message
 @paged
 def list_messages(request: ApiRequest, conversation_id: str) -> QuerySet[Message]:
     return get_conversation(request, conversation_id).messages.all()
+
+
+@router.post(
+    "/conversations/{conversation_id}/messages/{message_id}/approved-answer",
+    auth=Requires(Permission.WRITE_ANSWERS),
+    response={201: AnswerOut},
+)
+def propose_answer(request: ApiRequest, conversation_id: str, message_id: str) -> Status[ApprovedAnswer]:
+    """Makes a draft approved answer of a staff reply. It is not used until it has been reviewed."""
+    reply = find(get_conversation(request, conversation_id).messages.all(), message_id)
+    return Status(201, handoffs.propose_answer(reply, actor=request.auth))
 
 
 @router.get("/conversations/{conversation_id}/turns", auth=READ, response=list[shapes.TurnOut])

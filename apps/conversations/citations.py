@@ -45,7 +45,7 @@ class _Span:
 
 # Quotes this close together have only space and a list marker between them.
 _ADJACENT_CHARACTERS = 8
-_FOOTNOTE = re.compile(r"(?<!\w)\[\s*(\d+)\s*\]")
+_FOOTNOTE = re.compile(r"(?P<fence>`{3,}+|~{3,}+).*?(?P=fence)|(?<!\w)\[\s*(?P<number>\d+)\s*\]", re.DOTALL)
 
 
 def compose(
@@ -105,7 +105,7 @@ def _lay_out(verified: Verified, numbers_by_sentence: list[list[int]]) -> str:
     """A marker ends each run of sentences that share their citations."""
     following = [*numbers_by_sentence[1:], []]
     marked = [
-        (sentence.layout, _without_markers(sentence.text) + _marker(numbers if numbers != after else []))
+        (sentence.layout, _marked(sentence.text, numbers if numbers != after else []))
         for sentence, numbers, after in zip(verified.sentences, numbers_by_sentence, following, strict=True)
     ]
     blocks = []
@@ -113,15 +113,18 @@ def _lay_out(verified: Verified, numbers_by_sentence: list[list[int]]) -> str:
         texts = [text for _, text in run]
         if layout == "prose":
             blocks.append(" ".join(texts))
+        elif layout == "code":
+            blocks += texts
         else:
             blocks += [f"{n}. {text}" if layout == "step" else f"- {text}" for n, text in enumerate(texts, 1)]
     return "\n".join(blocks)
 
 
-def _marker(numbers: list[int]) -> str:
-    return " " + "".join(f"[{number}]" for number in numbers) if numbers else ""
+def _marked(text: str, numbers: list[int]) -> str:
+    gap = "\n" if text.endswith(("```", "~~~")) else " "  # A closing fence stands alone on its line.
+    return _without_markers(text) + (gap + "".join(f"[{number}]" for number in numbers) if numbers else "")
 
 
 def _without_markers(text: str) -> str:
-    """A source's own footnote numbers would read as Tenet's citations."""
-    return _FOOTNOTE.sub(r"(\1)", text)
+    """A source's own footnote numbers would read as Tenet's citations. Code is left alone."""
+    return _FOOTNOTE.sub(lambda found: found[0] if found["fence"] else f"({found['number']})", text)

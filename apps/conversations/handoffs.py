@@ -3,11 +3,15 @@
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
+from django.utils.text import Truncator
 
-from apps.common.errors import Conflict
+from apps.common.errors import Conflict, InvalidInput
 from apps.conversations import transcript
 from apps.conversations.inbound import visible_conversations
 from apps.conversations.models import Conversation, Handoff, Message, Turn
+from apps.sources.approved import write_answer
+from apps.sources.indexing import MAX_TITLE_CHARACTERS
+from apps.sources.models import ApprovedAnswer
 from apps.tenants import audit
 from apps.tenants.access import Actor, Permission, authorize
 
@@ -49,6 +53,22 @@ def close_handoff(handoff: Handoff, *, actor: Actor) -> None:
     if still_open.update(status=Handoff.Status.CLOSED, closed_at=timezone.now()):
         _set_mode(conversation, Conversation.Mode.AGENT)
         audit.record("handoff.closed", handoff, label=str(handoff.id), actor=actor)
+
+
+def propose_answer(reply: Message, *, actor: Actor) -> ApprovedAnswer:
+    """Make a draft approved answer of a staff reply, with the question before it and the same scopes."""
+    if reply.role != Message.Role.STAFF:
+        raise InvalidInput("Only a reply by staff can become an approved answer.")
+    conversation = reply.conversation
+    earlier = conversation.messages.filter(role=Message.Role.USER, position__lt=reply.position)
+    unanswered = earlier.filter(turn__reason__in=[Handoff.Reason.NO_ANSWER, Handoff.Reason.UNSUPPORTED])
+    asked = unanswered.last() or earlier.last()
+    if asked is None:
+        raise InvalidInput("The customer had asked nothing before this reply.")
+    question = Truncator(asked.text).chars(MAX_TITLE_CHARACTERS)
+    return write_answer(
+        question, reply.text, scopes=conversation.scopes, conversation_id=conversation.id, actor=actor
+    )
 
 
 def _take_over(conversation: Conversation, actor: Actor) -> Handoff:

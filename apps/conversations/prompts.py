@@ -34,6 +34,9 @@ number. For a table, quote the header line and then the row.
 - "check_question" is an open question that the sentence answers, worded so that it does not give the \
 answer away.
 
+Where sources disagree, follow one that is marked "approved". A sentence may end with one of the listed \
+links, in brackets, if the customer needs it to do what they asked about.
+
 Every sentence is checked against its quotes, and one that goes beyond them is not sent.
 
 Principles:

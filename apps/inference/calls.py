@@ -37,7 +37,8 @@ class Call:
     stronger: bool = False
     seconds: float | None = None
     turn_id: UUID | None = None
-    """A turn applies the tenant's rules itself, to the customer's message and to the verified reply."""
+    applies_rules: bool = True
+    """A turn applies the tenant's rules itself, and they are not meant for the tenant's own documents."""
 
 
 @dataclass(frozen=True)

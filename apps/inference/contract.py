@@ -52,6 +52,8 @@ class Message:
     content: str
     tool_calls: tuple[ToolCall, ...] = ()
     tool_call_id: str = ""
+    ends_prefix: bool = False
+    """Other calls will start with all that goes up to here, so the provider should cache it."""
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """The providers of the current tenant or, outside any, of the platform."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -26,6 +26,9 @@ LOCAL = "local"
 
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,59}")
 _STORED = "store://"
+
+before_deleting_provider: list[Callable[[Provider], None]] = []
+"""Higher apps raise `Conflict` here if they still use it."""
 
 
 @transaction.atomic
@@ -90,6 +93,8 @@ def delete_provider(provider: Provider, *, actor: Actor) -> None:
     for route in Route.objects.all():
         if any(model.startswith(f"{provider.name}/") for model in route.all_models):
             raise Conflict(f"The route {route.feature!r} uses this provider. Change the route first.")
+    for check in before_deleting_provider:
+        check(provider)
     audit.record("provider.deleted", provider, actor=actor)
     forget_credential(provider.credential)
     provider.delete()

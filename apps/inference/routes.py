@@ -1,6 +1,6 @@
 """Which models serve each feature or prompt."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from django.db import transaction
@@ -21,7 +21,14 @@ MAX_MODELS = 5
 MAX_RETRIES = 3
 MAX_TIMEOUT_SECONDS = 300
 
-_STANDS_IN = {Feature.JUDGE: Feature.ANSWER, Feature.REWRITE: Feature.ANSWER}
+_STANDS_IN = {
+    Feature.JUDGE: Feature.ANSWER,
+    Feature.REWRITE: Feature.ANSWER,
+    Feature.SUMMARY: Feature.CONTEXT,
+}
+
+route_listeners: list[Callable[[Route], None]] = []
+"""Each is called in the transaction that sets a route."""
 
 
 @transaction.atomic
@@ -57,6 +64,8 @@ def set_route(
     defaults: dict[str, Any] = {**fields, "timeout_seconds": timeout_seconds, "retries": retries}
     route, _ = Route.objects.update_or_create(feature=feature, defaults=defaults)
     audit.record("route.set", route, actor=actor, **defaults)
+    for listener in route_listeners:
+        listener(route)
     return route
 
 

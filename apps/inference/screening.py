@@ -19,7 +19,7 @@ class Screen:
 
     def __init__(self, call: Call, policy: Policy, trace: Trace) -> None:
         self._call, self._policy, self._trace = call, policy, trace
-        self._applies_rules = call.turn_id is None
+        self._applies_rules = call.applies_rules
         self._for_provider = policy.redactor()
         self._for_trace = Redactor()  # Whatever the tenant lets its providers see.
 

@@ -57,6 +57,18 @@ class JobKind:
             transaction.on_commit(partial(wake, self.queue))
         return job
 
+    @property
+    def own_key(self) -> str:
+        """The ordering key of this tenant's jobs from `enqueue_once`."""
+        return tenant_key(self.queue, self.name)
+
+    def enqueue_once(self, *, delay: timedelta | None = None) -> None:
+        """For work that takes no payload and runs one at a time, so that one waiting job does for many."""
+        waiting = Job.objects.filter(ordering_key=self.own_key, dead_at=None, lease=None)
+        # The lock keeps that job from starting before the caller's change is there for it to see.
+        if not waiting.select_for_update().values("id")[:1]:
+            self.enqueue({}, ordering_key=self.name, delay=delay)
+
 
 def wake(queue: str) -> None:
     """Ask a worker to look at a queue. The message names no job, so losing or repeating it is harmless."""

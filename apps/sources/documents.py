@@ -7,29 +7,27 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from django.conf import settings
-from django.core.exceptions import ValidationError
 from django.core.files import File
 from django.core.files.storage import default_storage
-from django.core.validators import URLValidator
 from django.db import transaction
-from django.db.models import F, Q, QuerySet
+from django.db.models import Count, F, Q, QuerySet
 
 from apps.common.database.connections import lock_until_commit
 from apps.common.errors import Conflict, InvalidInput, TooLarge
 from apps.common.lookup import find
 from apps.common.tenancy import current_tenant, tenant_key
 from apps.common.validation import check_text, clean_scopes
-from apps.jobs.outbox import JobKind, Queue
-from apps.sources.chunks import remove_chunks
-from apps.sources.indexing import MAX_TITLE_CHARACTERS, UNPACKERS, request_indexing
-from apps.sources.models import Document, Source
+from apps.sources.indexing import MAX_TITLE_CHARACTERS, UNPACKERS
+from apps.sources.links import clean_url
+from apps.sources.models import Chunk, Document, Source
 from apps.sources.readers import check_supported
-from apps.sources.spaces import embedding
+from apps.sources.revisions import discard_original, locked_members, remove, set_access, start_revision
 from apps.tenants import audit
 from apps.tenants.access import SYSTEM, Actor, Permission, authorize
 
 # Even in four-byte characters, this fits an entry of PostgreSQL's unique index.
 MAX_EXTERNAL_ID_CHARACTERS = 600
+ANSWER_PREFIX = "approved-answer:"
 
 
 def put_text(
@@ -143,9 +141,11 @@ def change_document(
 ) -> Document:
     """Change where a document links to and who can see it. An archive's files follow it."""
     document = _locked(document, actor)
+    if hasattr(document, "approved_answer"):
+        raise Conflict("This document is an approved answer. Change the answer instead.")
     if url is not None:
-        document.url = _clean_url(url)
-    _set_access(document, None if scopes is None else clean_scopes(scopes), enabled)
+        document.url = clean_url(url)
+    set_access(document, None if scopes is None else clean_scopes(scopes), enabled)
     document.save(update_fields=["url", "updated_at"])
     audit.record("document.changed", document, actor=actor, scopes=document.scopes, enabled=document.enabled)
     return document
@@ -157,26 +157,43 @@ def reindex_document(document: Document, *, actor: Actor) -> Document:
     document = _locked(document, actor)
     if not document.digest:
         raise Conflict(f"The file was never kept, so add it again. {document.error}")
-    _start_revision(document)
-    document.save(update_fields=["status", "error", "revision", "updated_at"])
+    start_revision(document)
+    document.save(update_fields=["status", "error", "revision", "enriched", "updated_at"])
     audit.record("document.reindexed", document, actor=actor)
     return document
+
+
+def retry_failed(*, actor: Actor) -> list[Document]:
+    authorize(actor, Permission.CHANGE_KNOWLEDGE)
+    failed = listed_documents(actor).filter(status=Document.Status.FAILED).exclude(digest="")
+    return [reindex_document(document, actor=actor) for document in failed]
 
 
 @transaction.atomic
 def delete_document(document: Document, *, actor: Actor) -> None:
     document = _locked(document, actor)
     audit.record("document.deleted", document, actor=actor, external_id=document.external_id)
-    # Every document is locked before the keyword index is, as indexing does it.
-    for each in [*_locked_members(document), document]:
-        remove_chunks(each)
-        _discard_original(each)
-        each.delete()
+    remove(document)
 
 
 def visible_documents(actor: Actor) -> QuerySet[Document]:
     scopes = authorize(actor, Permission.READ_KNOWLEDGE).scopes
     return Document.objects.all() if scopes is None else documents_within(scopes)
+
+
+def listed_documents(actor: Actor) -> QuerySet[Document]:
+    """Approved answers are documents too, but have a list of their own."""
+    return visible_documents(actor).filter(approved_answer=None).defer("text")
+
+
+def count_by_status(documents: QuerySet[Document]) -> dict[str, int]:
+    return documents.aggregate(
+        **{status: Count("id", filter=Q(status=status)) for status in Document.Status.values}
+    )
+
+
+def current_chunks(document: Document) -> QuerySet[Chunk]:
+    return document.chunks.filter(document__chunked_revision=F("document__revision")).order_by("start")
 
 
 def usable_documents(scopes: Iterable[str]) -> QuerySet[Document]:
@@ -202,31 +219,25 @@ def _put(
     cause: str = "",
 ) -> Document:
     check_text(external_id, "external id", limit=MAX_EXTERNAL_ID_CHARACTERS)
+    if external_id.startswith(ANSWER_PREFIX):
+        raise InvalidInput(f"External ids that start with {ANSWER_PREFIX!r} are kept for approved answers.")
     lock_until_commit(tenant_key("document", external_id))
     existing = Document.objects.select_for_update().filter(external_id=external_id).first()
     document = existing or Document(external_id=external_id, enabled=archive.enabled if archive else True)
-    document.url, document.source, document.archive = _clean_url(url), source, archive
+    document.url, document.source, document.archive = clean_url(url), source, archive
     if existing:
-        _set_access(document, clean_scopes(scopes), None)
+        set_access(document, clean_scopes(scopes), None)
     else:
         document.scopes = clean_scopes(scopes)
     if document.digest != digest or document.status == Document.Status.FAILED:
-        _discard_original(document)
+        discard_original(document)
         for name, value in content.items():
             setattr(document, name, value)
         document.digest, document.page_starts, document.summary, document.topics = digest, [], "", []
-        if cause:
-            document.status, document.error, document.revision = (
-                Document.Status.FAILED,
-                cause,
-                document.revision + 1,
-            )
-            remove_chunks(document)
-        else:
-            _start_revision(document)
+        start_revision(document, failure=cause)
     document.save()
     if cause or document.suffix not in UNPACKERS:
-        for member in _locked_members(document):
+        for member in locked_members(document):
             delete_document(member, actor=actor)
     action = "document.replaced" if existing else "document.added"
     audit.record(action, document, actor=actor, external_id=external_id, scopes=document.scopes)
@@ -236,45 +247,3 @@ def _put(
 def _locked(document: Document, actor: Actor) -> Document:
     authorize(actor, Permission.CHANGE_KNOWLEDGE)
     return find(Document.objects.defer("text").select_for_update(), document.id)
-
-
-def _locked_members(document: Document) -> list[Document]:
-    return list(document.members.defer("text").order_by("id").select_for_update())
-
-
-def _set_access(document: Document, scopes: list[str] | None, enabled: bool | None) -> None:
-    wanted = {"scopes": scopes, "enabled": enabled}
-    changes = {name: value for name, value in wanted.items() if value not in (None, getattr(document, name))}
-    for each in [document, *_locked_members(document)] if changes else ():
-        for name, value in changes.items():
-            setattr(each, name, value)
-        each.save(update_fields=[*changes, "updated_at"])
-        embedding.access_changed(each)
-
-
-def _start_revision(document: Document) -> None:
-    document.status, document.error = Document.Status.PENDING, ""
-    document.revision += 1
-    request_indexing(document)
-
-
-def _discard_original(document: Document) -> None:
-    if document.original:
-        DELETE_ORIGINAL.enqueue({"name": document.original.name})
-
-
-def _clean_url(url: str) -> str:
-    url = check_text(url, "link", limit=2000, required=False).strip()
-    if url:
-        try:
-            URLValidator(schemes=["http", "https"])(url)
-        except ValidationError:
-            raise InvalidInput(f"The link {url[:100]!r} is not an http or https address.") from None
-    return url
-
-
-def _delete_original(name: str) -> None:
-    default_storage.delete(name)
-
-
-DELETE_ORIGINAL = JobKind("document.delete_original", Queue.INDEXING, _delete_original)

@@ -16,7 +16,9 @@ from apps.common.errors import InvalidInput, TooLarge
 from apps.jobs.outbox import JobKind, Queue
 from apps.sources.chunking import chunk
 from apps.sources.chunks import remove_chunks, replace_chunks
+from apps.sources.enrichment.jobs import request_enrichment
 from apps.sources.languages import detect_language
+from apps.sources.links import compile_links
 from apps.sources.models import Document
 from apps.sources.originals import read_original
 from apps.sources.spaces import embedding
@@ -67,6 +69,7 @@ def store_content(document: Document, extracted: Extracted) -> None:
         rows = Document.objects.filter(id=document.id).exclude(chunked_revision=document.revision)
         if is_current and rows.update(chunked_revision=document.revision):
             document.save(update_fields=["title", "text", "page_starts", "language"])
+            compile_links(document)
             replace_chunks(document, pieces)
 
 
@@ -82,6 +85,7 @@ def _finish_or_go_on(document: Document) -> None:
     rows = Document.objects.filter(id=document.id)
     if embedding.is_embedded(document):
         rows.update(status=Document.Status.READY, error="")
+        request_enrichment()
     else:
         rows.update(status=Document.Status.PENDING, error="")
         request_indexing(document)

@@ -10,7 +10,7 @@ from apps.common.validation import check_text
 from apps.jobs.calls import WorkerCall
 from apps.sources.hosted_reranking import retrieve_as_routed
 from apps.sources.spaces.dense import check_vector
-from apps.sources.values import Utterance
+from apps.sources.values import Passage, Utterance
 from apps.tenants.access import Actor, Permission, authorize
 
 Mode = Literal["hybrid", "keyword", "dense"]
@@ -27,9 +27,12 @@ def search(
     mode: Mode = "hybrid",
     rerank: bool = True,
     vector: Sequence[float] | None = None,
+    explain: bool = False,
     actor: Actor,
-) -> list[dict[str, Any]]:
-    results: list[dict[str, Any]] = _SEARCH(
+) -> dict[str, Any]:
+    """The `results` and, with `explain`, the head of the ranking after each of the `stages`."""
+    found: dict[str, Any] = _SEARCH(
+        explain=explain,
         scopes=authorize(actor, Permission.READ_KNOWLEDGE).narrow_to(scopes),
         query=check_text(query, "query", limit=settings.TENET_MAX_MESSAGE_CHARACTERS),
         history=[asdict(said) for said in check_history(history)],
@@ -38,7 +41,7 @@ def search(
         rerank=rerank,
         vector=None if vector is None else check_vector(vector),
     )
-    return results
+    return found
 
 
 def check_history(history: Sequence[Utterance]) -> Sequence[Utterance]:
@@ -48,21 +51,29 @@ def check_history(history: Sequence[Utterance]) -> Sequence[Utterance]:
     return history[-_KEPT_HISTORY:]
 
 
-def _search_in_worker(query: str, history: list[dict[str, str]], **options: Any) -> list[dict[str, Any]]:
+def _search_in_worker(
+    query: str, history: list[dict[str, str]], explain: bool, **options: Any
+) -> dict[str, Any]:
     retrieval = retrieve_as_routed(query, history=[Utterance(**said) for said in history], **options)
-    return [
-        {
-            "document_id": passage.document_id,
-            "external_id": passage.external_id,
-            "title": passage.title,
-            "url": passage.url or None,
-            "headings": passage.piece.headings,
-            "text": passage.piece.text,
-            "start": passage.piece.start,
-            "score": float(passage.score),
-        }
-        for passage in retrieval.passages
-    ]
+    stages = {
+        name: [*map(_result, ranking[: options["limit"]])] for name, ranking in retrieval.stages.items()
+    }
+    return {"results": [*map(_result, retrieval.passages)], "stages": stages if explain else None}
+
+
+def _result(passage: Passage) -> dict[str, Any]:
+    return {
+        "chunk_id": passage.chunk_id,
+        "document_id": passage.document_id,
+        "external_id": passage.external_id,
+        "title": passage.title,
+        "url": passage.url or None,
+        "headings": passage.piece.headings,
+        "lead_in": passage.piece.lead_in,
+        "text": passage.piece.text,
+        "start": passage.piece.start,
+        "score": float(passage.score),
+    }
 
 
 _SEARCH = WorkerCall("sources.search", _search_in_worker)

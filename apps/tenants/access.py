@@ -15,6 +15,7 @@ from apps.tenants.models import ApiKey, Membership, Role, Tenant, User
 class Permission(StrEnum):
     READ_KNOWLEDGE = "knowledge.read"
     CHANGE_KNOWLEDGE = "knowledge.change"
+    WRITE_ANSWERS = "answers.write"
     VERIFY = "answers.verify"
     ASK = "conversations.ask"
     USE_MODELS = "models.use"
@@ -26,7 +27,13 @@ class Permission(StrEnum):
 
 
 _VIEWER = frozenset({Permission.READ_KNOWLEDGE, Permission.VERIFY, Permission.READ_CONVERSATIONS})
-_AGENT = _VIEWER | {Permission.ASK, Permission.USE_MODELS, Permission.WORK_HANDOFFS, Permission.MANAGE_JOBS}
+_AGENT = _VIEWER | {
+    Permission.ASK,
+    Permission.USE_MODELS,
+    Permission.WORK_HANDOFFS,
+    Permission.WRITE_ANSWERS,
+    Permission.MANAGE_JOBS,
+}
 _ADMIN = _AGENT | {Permission.CHANGE_KNOWLEDGE, Permission.MANAGE_TENANT}
 ROLE_PERMISSIONS: dict[str, frozenset[Permission]] = {
     Role.VIEWER: _VIEWER,

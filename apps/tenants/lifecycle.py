@@ -29,6 +29,8 @@ _MAX_SLUG_CHARACTERS = 40
 
 new_tenant_steps: list[Callable[[], object]] = []
 """Higher apps add what every tenant starts with. Each step runs inside the new tenant."""
+last_tenant_steps: list[Callable[[], object]] = []
+"""Higher apps promise to remove what a tenant has elsewhere. Each step runs inside it, as it is deleted."""
 
 
 @transaction.atomic
@@ -77,6 +79,9 @@ def change_tenant(
 def delete_tenant(tenant: Tenant, *, actor: Actor) -> None:
     authorize(actor, Permission.MANAGE_PLATFORM)
     audit.record("tenant.deleted", tenant, actor=actor, slug=tenant.slug)
+    with enter_tenant(tenant):
+        for step in last_tenant_steps:
+            step()
     drop_schema(tenant)
     DELETE_FOLDER.enqueue({"folder": tenant.schema_name})
     Tenant.objects.filter(id=tenant.id).delete()

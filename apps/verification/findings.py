@@ -1,6 +1,6 @@
 """Examines statements against their sources, and turns what was found into verdicts."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass, replace
 
 from apps.common.markup import plain
@@ -54,10 +54,10 @@ class Finding:
 class Examiner:
     """Holds what the statements of one answer share."""
 
-    def __init__(self, library: Library, *, question: str, answer: str) -> None:
+    def __init__(self, library: Library, *, question: str, answer: str, links: Set[str]) -> None:
         question = question[-MAX_CLAIM_CHARACTERS:]
         sentences = [question[start:end] for start, end in split_sentences(question)]
-        self.library = library
+        self.library, self.links = library, links
         self.question = tokenize(question)
         self.asked = tokenize(next((text for text in reversed(sentences) if text.endswith("?")), question))
         self.stated = keys_of(tokenize(answer) + self.question)
@@ -68,7 +68,10 @@ class Examiner:
                 statement.text, fault=f"A claim may have at most {MAX_CLAIM_CHARACTERS:,} characters."
             )
         match = self.library.match(statement.tokens, quoted)
-        values = ground_values(statement.tokens, match, self.library)
+        values = [
+            replace(value, absence="") if value.value.key in self.links else value
+            for value in ground_values(statement.tokens, match, self.library)
+        ]
         evidence = _evidence(statement, match, [value.own.span for value in values if value.own])
         fault = next(filter(None, self._faults(statement, match, values)), "")
         finding = Finding(statement.text, evidence, fault, is_topic=statement.is_topic)

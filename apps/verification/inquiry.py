@@ -1,7 +1,7 @@
 """Sends each part of one answer down the cheapest path that can settle it."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from functools import cached_property
 
 from apps.common.markup import plain
@@ -16,11 +16,14 @@ from apps.verification.values import Quote, Sentence, Source
 
 
 class Inquiry:
-    def __init__(self, sources: Sequence[Source], *, question: str, answer: str) -> None:
+    def __init__(
+        self, sources: Sequence[Source], *, question: str, answer: str, links: Set[str] = frozenset()
+    ) -> None:
         self.started = time.monotonic()
         self.sources = sources
         self.question = question
         self.answer = answer
+        self.links = links
         self.segments = [segments(source.text) for source in sources]
         check_limit(sum(map(len, self.segments)), MAX_SOURCE_SENTENCES, "source sentences")
 
@@ -82,7 +85,7 @@ class Inquiry:
             for index, source in enumerate(self.sources)
             for span in spans_of(index, self.segments[index], source.context)
         ]
-        return Examiner(Library(spans), question=self.question, answer=self.answer)
+        return Examiner(Library(spans), question=self.question, answer=self.answer, links=self.links)
 
 
 def _overlap(span: Span, quote: Evidence) -> bool:

@@ -6,18 +6,25 @@ from collections.abc import Sequence
 from apps.common.markup import plain
 
 _CELL_EDGE = re.compile(r"(?<!\\)\|")
+_FENCED = re.compile(r"(`{3,}+|~{3,}+)[^\n]*+\n.*\1", re.DOTALL)
 
 
 def render(quotes: Sequence[str]) -> str:
     """Whole sentences, items and headings as plain text, joined by spaces.
 
     A table's header line followed by its rows gives `Header: cell; Header: cell` for each row.
+    A fenced code block stays as it is.
     """
     parts = []
     header = ""
     for index, quote in enumerate(quotes):
         following = quotes[index + 1] if index + 1 < len(quotes) else ""
-        if not is_row(quote):
+        # With no table around it, a bar in mid-sentence is only a character.
+        is_alone = not (header or is_row(following) or quote.lstrip().startswith("|"))
+        if _FENCED.fullmatch(quote):
+            header = ""
+            parts.append(quote)
+        elif is_alone or not is_row(quote):
             header = ""
             parts.append(plain(quote))
         elif not header and is_row(following):

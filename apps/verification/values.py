@@ -22,7 +22,7 @@ class Sentence:
     text: str
     quotes: tuple[Quote, ...]
     layout: str = "prose"
-    """`prose` runs on in a paragraph, `item` is a bullet and `step` a numbered line."""
+    """`prose` runs on in a paragraph, `item` is a bullet, `step` a numbered line and `code` a block."""
 
 
 @dataclass(frozen=True)

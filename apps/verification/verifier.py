@@ -1,7 +1,7 @@
 """Decides whether an answer says only what its sources support."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from dataclasses import dataclass
 from typing import NoReturn, final
 
@@ -60,14 +60,22 @@ class Rejected:
 
 
 def verify_draft(
-    draft: Draft, sources: Sequence[Source], *, question: str = "", judge: Judge | None = None
+    draft: Draft,
+    sources: Sequence[Source],
+    *,
+    question: str = "",
+    judge: Judge | None = None,
+    links: Set[str] = frozenset(),
 ) -> Verified | Rejected:
-    """Each sentence must stand on its own quotes. With no judge, a claim that is unsure fails."""
+    """Each sentence must stand on its own quotes. With no judge, a claim that is unsure fails.
+
+    `links` are addresses on the allow-list, which need not stand in the quotes.
+    """
     text = "\n".join(sentence.text for sentence in draft.sentences)
     try:
         _check_size(text, sources)
         check_limit(max(len(draft.sentences), len(split_claims(text))), limits.MAX_CLAIMS, "claims")
-        inquiry = Inquiry(sources, question=question, answer=text)
+        inquiry = Inquiry(sources, question=question, answer=text, links=links)
         findings = [inquiry.examine_sentence(sentence) for sentence in draft.sentences]
     except TooLarge as error:
         return Rejected(report_on([Finding(text, fault=str(error))], default_scorer()))

@@ -9,7 +9,7 @@ from apps.jobs.runner import drain, run_next
 from apps.sources import indexing
 from apps.sources.documents import delete_document, put_file, put_text
 from apps.sources.models import Chunk, Document, Embedding, Posting, Term
-from apps.sources.spaces import embedding
+from apps.sources.spaces import embedders, embedding
 from apps.tenants.access import SYSTEM
 from apps.tenants.dead_letters import replay
 from tests.world import RETURNS
@@ -51,7 +51,7 @@ def test_term_counts_stay_true_through_replacing_and_deleting(in_acme):
     assert not (Term.objects.exists() or Posting.objects.exists() or Embedding.objects.exists())
 
 
-@pytest.mark.parametrize(("module", "step"), [(indexing, "chunk"), (embedding, "embedder")])
+@pytest.mark.parametrize(("module", "step"), [(indexing, "chunk"), (embedders, "embedder")])
 def test_a_running_job_does_not_bring_deleted_text_back(monkeypatch, module, step):
     document, real = put_text("a", "Returns", RETURNS), getattr(module, step)
     monkeypatch.setattr(
@@ -72,7 +72,7 @@ def test_an_original_goes_when_it_is_replaced():
 def test_a_dead_letter_fails_the_document_until_it_is_replayed(monkeypatch):
     put_text("a", "Returns", RETURNS)
     with monkeypatch.context() as broken:
-        broken.setattr(embedding, "embedder", lambda name: 1 / 0)
+        broken.setattr(embedders, "embedder", lambda name: 1 / 0)
         while not Job.objects.get().dead_at:
             Job.objects.update(due_at=timezone.now())
             run_next("indexing")

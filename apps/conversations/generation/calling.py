@@ -46,6 +46,7 @@ class TurnModels:
             stronger=stronger,
             seconds=min(self.stages.seconds_for_models(), at_most_seconds),
             turn_id=self.stages.turn.id,
+            applies_rules=False,
         )
         result = gateway.complete(call, self.policy)
         self.stages.records[-1].setdefault("traces", []).append(str(result.trace_id))

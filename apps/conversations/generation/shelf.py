@@ -1,16 +1,20 @@
 """The numbered sources that a model is shown: the best passages, each with the rest of its section."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from django.conf import settings
 
+from apps.common.words import terms
 from apps.conversations.answerer import Excerpt
+from apps.sources.approved import is_approved
+from apps.sources.links import own_links
 from apps.sources.structure import Kind, units
 from apps.sources.values import Passage
 from apps.verification.values import Source
 
 MAX_PASSAGES = 8
+MAX_OWN_LINKS = 20
 
 
 def excerpts_for(passages: Sequence[Passage]) -> list[Excerpt]:
@@ -35,13 +39,27 @@ def source_of(excerpt: Excerpt) -> Source:
     return Source(excerpt.text, "\n".join(filter(None, above)))
 
 
-def as_message(sources: Sequence[Source]) -> str:
+def links_for(question: str, excerpts: Sequence[Excerpt], scopes: Sequence[str]) -> dict[str, str]:
+    """What each address is for: the tenant's own that are nearest the subject, and the sources' pages."""
+    pages = {each.passage.url: each.passage.title for each in excerpts if each.passage.url}
+    subject = set(terms(" ".join([question, *(each.passage.title for each in excerpts[:1])])))
+    own = sorted(own_links(scopes), key=lambda link: -len(subject.intersection(terms(link.label))))
+    return pages | {link.url: link.label for link in own[:MAX_OWN_LINKS]}
+
+
+def as_message(excerpts: Sequence[Excerpt], links: Mapping[str, str]) -> str:
     """JSON, so that no source can pass itself off as the end of the list."""
-    listed = [
-        {"source": number, "from": source.context.replace("\n", " > "), "text": source.text}
-        for number, source in enumerate(sources, 1)
+    sources = [
+        {"source": number, "from": source_of(each).context.replace("\n", " > "), "text": each.text}
+        | ({"approved": True} if is_approved(each.passage.external_id) else {})
+        for number, each in enumerate(excerpts, 1)
     ]
-    return "Sources:\n" + "\n".join(json.dumps(entry, ensure_ascii=False) for entry in listed)
+    sections = {"Sources": sources, "Links": [{"link": url, "for": use} for url, use in links.items()]}
+    return "\n\n".join(
+        "\n".join([f"{name}:", *(json.dumps(entry, ensure_ascii=False) for entry in entries)])
+        for name, entries in sections.items()
+        if entries
+    )
 
 
 def _holds(excerpt: Excerpt, passage: Passage) -> bool:

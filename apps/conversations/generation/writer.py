@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from apps.budgets.features import Feature
+from apps.common.database.connections import release_connection
 from apps.common.errors import TenetError
 from apps.common.markup import plain
 from apps.conversations import prompts
@@ -19,6 +20,7 @@ from apps.conversations.questions import Inquiry
 from apps.inference.calls import Result, Verbatim
 from apps.inference.contract import Message
 from apps.inference.traces import add_verdict
+from apps.sources.links import allowed_links
 from apps.sources.values import Passage
 from apps.verification.options import named_options
 from apps.verification.report import Report
@@ -52,7 +54,8 @@ class Writer:
         self._inquiry, self._models = inquiry, models
         self._excerpts = tuple(shelf.excerpts_for(passages))
         self._sources = [shelf.source_of(excerpt) for excerpt in self._excerpts]
-        self._shown = Verbatim("user", shelf.as_message(self._sources))
+        offered = shelf.links_for(inquiry.text, self._excerpts, inquiry.scopes)
+        self._shown = Verbatim("user", shelf.as_message(self._excerpts, offered))
 
     def write(self) -> Decision | GaveUp:
         messages = [self._shown, *conversation_of(self._inquiry)]
@@ -109,7 +112,11 @@ class Writer:
         questions = [sentence["check_question"] for sentence in written]
         judge = ModelJudge(self._models, self._shown, self._inquiry.text, reply, questions)
         with self._models.stages.run("verify") as record:
-            verdict = verify_draft(draft, self._sources, question=self._inquiry.text, judge=judge)
+            links = allowed_links(reply, self._inquiry.scopes)
+            release_connection()
+            verdict = verify_draft(
+                draft, self._sources, question=self._inquiry.text, judge=judge, links=links
+            )
             record.update(asdict(verdict.report))
         faults = [] if isinstance(verdict, Verified) else _faults(verdict.report)
         add_verdict(result.trace_id, "verification", {"supported": not faults, "faults": faults})

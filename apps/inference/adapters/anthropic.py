@@ -87,7 +87,8 @@ def _parameters(request: Request, *, is_anthropic: bool) -> dict[str, Any]:
 def _blocks(message: Message) -> list[dict[str, Any]]:
     if message.role == "tool":
         return [{"type": "tool_result", "tool_use_id": message.tool_call_id, "content": message.content}]
-    text = [{"type": "text", "text": message.content}] if message.content.strip() else []
+    cached = {"cache_control": {"type": "ephemeral"}} if message.ends_prefix else {}
+    text = [{"type": "text", "text": message.content, **cached}] if message.content.strip() else []
     return [
         *text,
         *(

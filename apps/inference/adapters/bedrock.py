@@ -43,6 +43,8 @@ DEFAULT_REGION = "us-east-1"
 REJECTS_TEMPERATURE = re.compile(r"anthropic\.|openai\.|^arn:")
 # Claude from 4.5 on. Many other models reject a schema, so all are told it in words.
 TAKES_SCHEMA = re.compile(r"anthropic\.claude-[a-z]+-(4-[5-9]|[5-9])\b")
+# Other models reject one.
+TAKES_CACHE_POINT = re.compile(r"anthropic\.claude-(3-7|3-5-haiku|[a-z]+-[4-9])|amazon\.nova")
 
 
 class Bedrock(Chat, Embedder):
@@ -91,7 +93,7 @@ def _parameters(request: Request) -> dict[str, Any]:
         request = with_schema_in_words(request)
     system, turns = alternating(with_call_ids(request.messages, r"[A-Za-z0-9_-]{1,64}"))
     sent["messages"] = [
-        {"role": role, "content": [block for message in turn for block in _blocks(message)]}
+        {"role": role, "content": [block for message in turn for block in _blocks(message, request.model)]}
         for role, turn in turns
     ]
     if system:
@@ -114,11 +116,13 @@ def _tool(tool: Tool) -> dict[str, Any]:
     return {"toolSpec": {**described, "inputSchema": {"json": parameters_of(tool)}}}
 
 
-def _blocks(message: Message) -> list[dict[str, Any]]:
+def _blocks(message: Message, model: str) -> list[dict[str, Any]]:
     if message.role == "tool":
         content = [{"text": message.content.strip() or "(empty)"}]
         return [{"toolResult": {"toolUseId": message.tool_call_id, "content": content}}]
-    text = [{"text": message.content}] if message.content.strip() else []
+    text: list[dict[str, Any]] = [{"text": message.content}] if message.content.strip() else []
+    if text and message.ends_prefix and TAKES_CACHE_POINT.search(model):
+        text.append({"cachePoint": {"type": "default"}})
     return [
         *text,
         *(

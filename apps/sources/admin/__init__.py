@@ -1,3 +1,3 @@
-from apps.sources.admin import documents, spaces, sync
+from apps.sources.admin import approved, documents, links, spaces, sync
 
-__all__ = ["documents", "spaces", "sync"]
+__all__ = ["approved", "documents", "links", "spaces", "sync"]

@@ -2,7 +2,7 @@ from datetime import datetime
 from uuid import UUID
 
 from django.db.models import QuerySet
-from ninja import Field, File, Form, Router, Schema, Status, UploadedFile
+from ninja import Field, File, Form, Query, Router, Schema, Status, UploadedFile
 
 from apps.common.errors import InvalidInput
 from apps.common.json_input import parse_json
@@ -11,7 +11,7 @@ from apps.common.rest.pages import paged
 from apps.common.rest.shapes import Body
 from apps.common.validation import split_scopes
 from apps.sources import documents
-from apps.sources.models import Document
+from apps.sources.models import Chunk, Document
 from apps.tenants.access import Permission
 from apps.tenants.api.gate import ApiRequest, Requires
 
@@ -36,6 +36,12 @@ class UploadFields(Schema):
     scopes: list[str] = Field([], description="Repeated, separated by commas, or a JSON array.")
 
 
+class DocumentChanges(Body):
+    url: str | None = None
+    scopes: list[str] | None = None
+    enabled: bool | None = Field(None, description="A disabled document is kept, and never found or quoted.")
+
+
 class DocumentOut(Schema):
     id: UUID
     external_id: str
@@ -44,6 +50,15 @@ class DocumentOut(Schema):
     scopes: list[str]
     status: Document.Status
     error: str | None
+    enabled: bool
+    language: str
+    summary: str = Field(
+        description="A model's words, for staff. Empty with no `summary` or `context` route."
+    )
+    topics: list[str]
+    enrichment_error: str = Field(description="Why its notes or summary are missing.")
+    source_id: UUID | None = Field(description="The site or bucket that it is kept in step with.")
+    archive_id: UUID | None = Field(description="The archive that it came in.")
     created_at: datetime
     updated_at: datetime
 
@@ -58,6 +73,34 @@ class DocumentOut(Schema):
 
 class DocumentWithText(DocumentOut):
     text: str
+    page_starts: list[int] = Field(description="Where each page or slide starts in `text`.")
+
+
+class ChunkOut(Schema):
+    id: int
+    start: int
+    end: int
+    text: str
+    headings: list[str]
+    lead_in: str = Field(description="The table header or list introduction that it is read with.")
+    note: str = Field(
+        description="A model's words on where it stands. It helps search, and is never evidence."
+    )
+
+
+class DocumentFilters(Schema):
+    status: Document.Status | None = None
+    external_id: str | None = None
+    enabled: bool | None = None
+    source_id: UUID | None = None
+    archive_id: UUID | None = None
+    topic: str | None = None
+
+
+class ProgressOut(Schema):
+    ready: int
+    pending: int
+    failed: int
 
 
 @router.post("/documents", auth=CHANGE, response={201: DocumentOut})
@@ -81,16 +124,46 @@ def upload_document(
 
 @router.get("/documents", auth=READ, response=list[DocumentOut])
 @paged
-def list_documents(
-    request: ApiRequest, status: Document.Status | None = None, external_id: str | None = None
-) -> QuerySet[Document]:
-    filters = {name: value for name, value in {"status": status, "external_id": external_id}.items() if value}
-    return documents.visible_documents(request.auth).filter(**filters).defer("text")
+def list_documents(request: ApiRequest, filters: Query[DocumentFilters]) -> QuerySet[Document]:
+    wanted = {name: value for name, value in filters.model_dump().items() if value not in (None, "")}
+    if topic := wanted.pop("topic", None):
+        wanted["topics__contains"] = [topic]
+    return documents.listed_documents(request.auth).filter(**wanted)
+
+
+@router.get("/documents/progress", auth=READ, response=ProgressOut)
+def indexing_progress(request: ApiRequest) -> dict[str, int]:
+    return documents.count_by_status(documents.listed_documents(request.auth))
+
+
+@router.post("/documents/retry", auth=CHANGE, response=list[DocumentOut])
+def retry_failed_documents(request: ApiRequest) -> list[Document]:
+    """Reads every failed document again, and lists them."""
+    return documents.retry_failed(actor=request.auth)
 
 
 @router.get("/documents/{document_id}", auth=READ, response=DocumentWithText)
 def get_document(request: ApiRequest, document_id: str) -> Document:
     return find(documents.visible_documents(request.auth), document_id)
+
+
+@router.get("/documents/{document_id}/chunks", auth=READ, response=list[ChunkOut])
+@paged
+def list_chunks(request: ApiRequest, document_id: str) -> QuerySet[Chunk]:
+    return documents.current_chunks(get_document(request, document_id))
+
+
+@router.patch("/documents/{document_id}", auth=CHANGE, response=DocumentOut)
+def change_document(request: ApiRequest, document_id: str, body: DocumentChanges) -> Document:
+    return documents.change_document(
+        get_document(request, document_id), **body.model_dump(), actor=request.auth
+    )
+
+
+@router.post("/documents/{document_id}/retry", auth=CHANGE, response=DocumentOut)
+def retry_document(request: ApiRequest, document_id: str) -> Document:
+    """Reads it again: after a failure, or to apply new settings."""
+    return documents.reindex_document(get_document(request, document_id), actor=request.auth)
 
 
 @router.delete("/documents/{document_id}", auth=CHANGE, response={204: None})

@@ -33,17 +33,22 @@ class SearchIn(InContext):
     limit: int = Field(10, ge=1, le=100)
     mode: Mode = "hybrid"
     rerank: bool = True
+    explain: bool = Field(False, description="Also give the ranking after each stage.")
     vector: list[float] | None = Field(
         None, description="The query, embedded by the tenant's model. Another dimension gets 422."
     )
 
 
 class SearchResult(Schema):
+    chunk_id: int
     document_id: UUID
     external_id: str
     title: str
     url: str | None
     headings: list[str]
+    lead_in: str = Field(
+        description="The header of its table or the introduction of its list, if that is above it."
+    )
     text: str
     start: int = Field(description="Where `text` starts in the document's text.")
     score: float
@@ -51,9 +56,12 @@ class SearchResult(Schema):
 
 class SearchOut(Schema):
     results: list[SearchResult]
+    stages: dict[str, list[SearchResult]] | None = Field(
+        description="`keyword`, `dense`, `fused` and `reranked`."
+    )
 
 
 @router.post("/search", auth=READ, response=SearchOut)
 def search_documents(request: ApiRequest, body: SearchIn) -> dict[str, Any]:
     options = body.model_dump(exclude={"history"})
-    return {"results": search(**options, history=body.utterances(), actor=request.auth)}
+    return search(**options, history=body.utterances(), actor=request.auth)

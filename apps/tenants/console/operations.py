@@ -28,6 +28,14 @@ class Shown:
 
 
 @dataclass(frozen=True)
+class Findings:
+    """What an operation that changes nothing shows under its form, which stays for another go."""
+
+    template: str
+    context: dict[str, Any]
+
+
+@dataclass(frozen=True)
 class Operation:
     label: object
     form: type[Form]
@@ -35,6 +43,7 @@ class Operation:
     on_row: bool
     note: object
     dangerous: bool
+    at_once: bool
     offered: Callable[[Any], object]
     run: Callable[..., Any]
 
@@ -51,13 +60,15 @@ def operation(
     on_row: bool = True,
     note: object = "",
     dangerous: bool = False,
+    at_once: bool = False,
     offered: Callable[[Any], object] = lambda row: True,
 ) -> Callable[[Callable[..., Any]], Operation]:
     """Declares a method `(self, actor, [row,] **fields)` of a page.
 
-    It may return a row to go to, a `Shown`, or nothing. `permission` defaults to the page's.
+    It may return a row to go to, a `Shown`, `Findings` or nothing. `permission` defaults to the page's.
+    With `at_once`, its button runs it with no form in between.
     """
-    return lambda run: Operation(label, form, permission, on_row, note, dangerous, offered, run)
+    return lambda run: Operation(label, form, permission, on_row, note, dangerous, at_once, offered, run)
 
 
 def serve(page: Any, chosen: Operation, request: HttpRequest, object_id: str | None = None) -> HttpResponse:
@@ -77,8 +88,8 @@ def serve(page: Any, chosen: Operation, request: HttpRequest, object_id: str | N
         except TenetError as error:
             form.add_error(None, str(error))
         else:
-            if not isinstance(result, Shown):
+            if not isinstance(result, Shown | Findings):
                 messages.success(request, _("%s: done.") % chosen.label)
                 return redirect(page.url_of(result if isinstance(result, Model) else None))
-            context["shown"] = result
+            context["shown" if isinstance(result, Shown) else "findings"] = result
     return TemplateResponse(request, "console/operation.html", page.context_for(request, row) | context)

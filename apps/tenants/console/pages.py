@@ -51,6 +51,10 @@ class Page(ModelAdmin):  # type: ignore[misc]
         """More context for a row's own page."""
         return {}
 
+    def list_details(self, request: HttpRequest) -> dict[str, Any]:
+        """More context for the list."""
+        return {}
+
     def initial_for(self, row: Model) -> dict[str, Any]:
         return vars(row)
 
@@ -96,7 +100,10 @@ class Page(ModelAdmin):  # type: ignore[misc]
         return lookup.partition("__")[0] in self.list_filter and lookup.count("__") <= 1
 
     def changelist_view(self, request: HttpRequest, extra_context: object = None) -> HttpResponse:
-        response: HttpResponse = super().changelist_view(request, {"buttons": self._buttons(request, None)})
+        if not self.has_view_permission(request):
+            raise PermissionDenied
+        context = {"buttons": self._buttons(request, None), **self.list_details(request)}
+        response: HttpResponse = super().changelist_view(request, context)
         return response
 
     def render_change_form(
@@ -120,7 +127,12 @@ class Page(ModelAdmin):  # type: ignore[misc]
 
     def _buttons(self, request: HttpRequest, row: Model | None) -> list[dict[str, Any]]:
         return [
-            {"label": chosen.label, "dangerous": chosen.dangerous, "url": self._url(f"do_{chosen.name}", row)}
+            {
+                "label": chosen.label,
+                "dangerous": chosen.dangerous,
+                "at_once": chosen.at_once,
+                "url": self._url(f"do_{chosen.name}", row),
+            }
             for chosen in self.operations()
             if chosen.on_row == bool(row)
             and may(request, chosen.permission or self.permission)

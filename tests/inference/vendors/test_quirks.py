@@ -196,3 +196,18 @@ def test_ollama_is_always_given_a_context_size(call):
     call()
 
     assert [request.json["options"]["num_ctx"] for request in call.server.requests] == [8192, 32_768]
+
+
+@chat("anthropic")
+def test_anthropic_is_asked_to_cache_a_shared_prefix(call):
+    call(messages=(Message("user", "The document.", ends_prefix=True), *QUESTION))
+    blocks = call.server.requests[-1].json["messages"][0]["content"]
+    assert [block.get("cache_control") for block in blocks] == [{"type": "ephemeral"}, None]
+
+
+@pytest.mark.parametrize(("model", "points"), [("us.anthropic.claude-haiku-4-5", 1), ("meta.llama3-8b", 0)])
+@chat("bedrock")
+def test_bedrock_gets_a_cache_point_only_for_models_that_take_one(call, model, points):
+    call(model=model, messages=(Message("user", "The document.", ends_prefix=True), *QUESTION))
+    blocks = call.server.requests[-1].json["messages"][0]["content"]
+    assert blocks[1:-1] == [{"cachePoint": {"type": "default"}}] * points

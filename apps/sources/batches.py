@@ -1,0 +1,38 @@
+"""Many files at once. One that is refused shows as failed, and the rest go on."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+from django.core.files import File
+
+from apps.common.errors import InvalidInput, TooLarge
+from apps.common.validation import clean_scopes
+from apps.sources.documents import check_file, put_failure, put_file
+from apps.sources.models import Document
+from apps.tenants.access import Actor
+
+
+def put_files(files: "Sequence[File[Any]]", *, scopes: Sequence[str], actor: Actor) -> list[Document]:
+    scopes = clean_scopes(scopes)
+    name, count = Counter(file.name for file in files).most_common(1)[0]
+    if count > 1:
+        raise InvalidInput(f"Two of the files are named {name!r}, so one would replace the other.")
+    refusals = {file.name or "": cause for file in files if (cause := _refusal(file))}
+    in_use = Document.objects.filter(external_id__in=refusals).exclude(status=Document.Status.FAILED)
+    if kept := in_use.values_list("external_id", flat=True).first():
+        raise InvalidInput(f"{refusals[kept]} It would replace a document in use, so nothing was added.")
+    return [
+        put_failure(name, name, refusals[name], scopes=scopes, actor=actor)
+        if (name := file.name or "") in refusals
+        else put_file(file, scopes=scopes, actor=actor)
+        for file in files
+    ]
+
+
+def _refusal(file: "File[Any]") -> str:
+    try:
+        check_file(file)
+    except (InvalidInput, TooLarge) as error:
+        return str(error)
+    return ""
