@@ -113,13 +113,11 @@ def _reset():
 
 def _restore_default_space():
     """Most tests leave it alone, and keeping its index is quicker than making it again."""
-    spaces = list(EmbeddingSpace.objects.all())
-    if [(space.model, space.store, space.search_error, space.error) for space in spaces] != [
-        ("english", "pgvector", "", "")
-    ]:
-        for space in spaces:
-            PgvectorStore(space).drop()
-            space.delete()
+    default = EmbeddingSpace.objects.filter(status="active", model="english", store="pgvector")
+    for space in EmbeddingSpace.objects.exclude(id__in=default):
+        PgvectorStore(space).drop()
+        space.delete()
+    if not default.update(error="", search_error=""):
         create_default_space()
 
 

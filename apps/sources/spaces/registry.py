@@ -7,7 +7,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from apps.common.database.connections import release_connection
-from apps.common.errors import Conflict, InvalidInput
+from apps.common.errors import Conflict, InvalidInput, Unavailable
 from apps.common.lookup import find
 from apps.common.secret import Secret
 from apps.common.tenancy import tenant_or_none
@@ -91,7 +91,10 @@ def change_space(
         raise Conflict(f"The tenant already uses {active}. Give another model or store.")
     check_dimension(space)
     if space.url:
-        _try_server(space, credential)
+        try:
+            _try_server(space, credential)
+        except Unavailable as error:
+            raise InvalidInput(str(error)) from None
     return _start_building(space, credential, active, actor)
 
 

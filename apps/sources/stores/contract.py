@@ -73,3 +73,10 @@ class Place:
 
 def fingerprint(*parts: str) -> str:
     return hashlib.sha256("\0".join(parts).encode()).hexdigest()[:20]
+
+
+def batches(points: Sequence[Point], max_bytes: int) -> Iterator[Sequence[Point]]:
+    """Each fits a JSON request of that size, in which no number or audience takes over 25 bytes."""
+    largest = max(200 + 25 * (len(point.vector) + len(point.audiences)) for point in points)
+    size = max(1, max_bytes // largest)
+    return (points[start : start + size] for start in range(0, len(points), size))
