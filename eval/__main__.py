@@ -20,6 +20,7 @@ SUITES = {
     "off-topic": ("answers", "run_off_topic"),
     "demo": ("answers", "run_demo"),
     "approved": ("approved", "run"),
+    "languages": ("languages", "run"),
     "verification": ("verification", "run"),
     "policies": ("policies", "run"),
     "generation": ("generation", "run"),
@@ -32,7 +33,7 @@ SUITES = {
 @click.option(
     "--data",
     type=click.Path(exists=True, file_okay=False, path_type=Path),
-    help="The folder of public sets. Only the demo suite runs without it.",
+    help="The folder of public sets. Only the demo and languages suites run without it.",
 )
 @click.option("--limit", type=click.IntRange(min=1), help="Use only the first cases of each set.")
 @click.option(

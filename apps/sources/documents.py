@@ -229,7 +229,7 @@ def _put(
         set_access(document, clean_scopes(scopes), None)
     else:
         document.scopes = clean_scopes(scopes)
-    if document.digest != digest or document.status == Document.Status.FAILED:
+    if cause or document.digest != digest or document.status == Document.Status.FAILED:
         discard_original(document)
         for name, value in content.items():
             setattr(document, name, value)

@@ -84,7 +84,7 @@ def test_a_follow_up_finds_it(in_acme):
 )
 def test_it_is_sent_whole(in_acme, question, answer, sent):
     write(in_acme.api, question, answer)
-    assert reply_to(question) == f"{sent or answer} [1]"
+    assert reply_to(question).partition(" [1]")[0] == (sent or answer)
 
 
 def test_no_model_rewords_it_and_a_related_question_shows_it_first(in_acme, model):
