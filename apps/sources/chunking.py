@@ -1,9 +1,10 @@
 """Cuts a document into chunks that follow its headings and sentences."""
 
 import math
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from apps.common.markup import label
 from apps.common.sentences import Span, trim
@@ -23,6 +24,8 @@ _INSIDE_ENTRY = 0.6
 _AFTER_INTRODUCTION = 1.0
 _AFTER_HEADING = 10.0
 
+_FILLED_LINE = re.compile(r"(?<![^\r\n])[^\S\r\n]*+\S(?:[^\r\n]*\S)?|\S(?:[^\r\n]*\S)?")
+
 Outline = tuple[tuple[int, str], ...]
 
 
@@ -37,19 +40,29 @@ class _Atom:
     outline: Outline
     lead_in: Span | None
     cut_cost: float
+    is_code: bool
 
 
 def chunk(text: str, *, words: int = 100, entry_starts: Sequence[int] = ()) -> list[Piece]:
-    """Chunks of about `words` words, and at most 20 times as many characters, that cover all of the text."""
-    atoms = (part for atom in _atoms(text) for part in _fit(text, atom, words))
-    return [_piece(text, run) for section in _sections(atoms, words) for run in _runs(section, words)]
+    """Chunks of about `words` words, and at most 20 times as many characters, that cover all of the text.
+
+    None reaches across one of the `entry_starts`.
+    """
+    pieces: list[Piece] = []
+    outline: Outline = ()
+    for start, end in pairwise(sorted({0, *entry_starts, len(text)})):
+        entry = text[start:end]
+        atoms = [part for atom in _atoms(entry, outline) for part in _fit(entry, atom, words)]
+        runs = (run for section in _sections(atoms, words) for run in _runs(section, words))
+        pieces += (_piece(entry, run, start) for run in runs)
+        outline = atoms[-1].outline if atoms else outline
+    return pieces
 
 
-def _atoms(text: str) -> Iterator[_Atom]:
+def _atoms(text: str, outline: Outline) -> Iterator[_Atom]:
     found = blocks(text)
     if not found and text.strip():
         found = [Block(Kind.CODE, 0, len(text), (0, len(text)))]
-    outline: Outline = ()
     position = 0
     for index, (block, lead_in) in enumerate(zip(found, _lead_ins(text, found), strict=True)):
         is_heading = block.kind is Kind.HEADING
@@ -60,7 +73,8 @@ def _atoms(text: str) -> Iterator[_Atom]:
         ends = [unit.end for unit in block_units(text, block, index)[:-1]]
         for end in (*ends, block.end if index + 1 < len(found) else len(text)):
             start, position = trim(text, position, end)
-            yield _Atom(start, position, _size(text[start:position]), is_heading, outline, lead_in, cost)
+            size = _size(text[start:position])
+            yield _Atom(start, position, size, is_heading, outline, lead_in, cost, block.kind is Kind.CODE)
             cost = _INSIDE_ENTRY if block.kind in LISTED else _BETWEEN_SENTENCES
 
 
@@ -114,7 +128,32 @@ def _fit(text: str, atom: _Atom, words: int) -> Iterator[_Atom]:
     """The atom itself or, if it alone is too big for a chunk, even parts of it."""
     if atom.size <= 2 * words:
         yield atom
-        return
+    elif atom.is_code:
+        yield from _fit_code(text, atom, words)
+    else:
+        yield from _even_parts(text, atom, words)
+
+
+def _fit_code(text: str, atom: _Atom, words: int) -> Iterator[_Atom]:
+    """Code stays whole up to the longest chunk. Past that it is cut between lines, which keep their indent."""
+    longest = words * MAX_CHARACTERS_PER_WORD
+    lines = [match.span() for match in _FILLED_LINE.finditer(text, atom.start, atom.end)]
+    fence, first = lines[0], 0
+    while first < len(lines):
+        start, last = lines[first][0], first
+        reach = longest if atom.end - start <= longest else longest // 2
+        while last + 1 < len(lines) and lines[last + 1][1] - start <= reach:
+            last += 1
+        end = lines[last][1]
+        part = replace(atom, start=start, end=end, size=_size(text[start:end]))
+        if first:
+            # The opening fence goes with each later part, which is then still read as code.
+            part = replace(part, lead_in=fence, cut_cost=_BETWEEN_SENTENCES)
+        yield from [part] if end - start <= longest else _even_parts(text, part, words)
+        first = last + 1
+
+
+def _even_parts(text: str, atom: _Atom, words: int) -> Iterator[_Atom]:
     length = math.ceil((atom.end - atom.start) / math.ceil(atom.size / words))
     position, cost = atom.start, atom.cut_cost
     while position < atom.end:
@@ -133,7 +172,7 @@ def _soft_cut(text: str, start: int, length: int) -> int:
     return start + length
 
 
-def _sections(atoms: Iterator[_Atom], words: int) -> Iterator[list[_Atom]]:
+def _sections(atoms: Sequence[_Atom], words: int) -> Iterator[list[_Atom]]:
     """A bare heading joins the next section. So does a tiny section, unless that one outranks it."""
     section: list[_Atom] = []
     size = 0.0
@@ -179,12 +218,13 @@ def _best_end(section: Sequence[_Atom], start: int, left: float, words: int) -> 
     return best
 
 
-def _piece(text: str, run: Sequence[_Atom]) -> Piece:
+def _piece(text: str, run: Sequence[_Atom], offset: int) -> Piece:
     start, end = run[0].start, run[-1].end
     outlines = [atom.outline for atom in run if not atom.is_heading] or [run[-1].outline]
     shared = takewhile(lambda entries: len(set(entries)) == 1, zip(*outlines, strict=False))
-    piece = Piece(start, end, text[start:end], tuple(entries[0][1] for entries in shared if entries[0][1]))
+    headings = tuple(entries[0][1] for entries in shared if entries[0][1])
+    piece = Piece(offset + start, offset + end, text[start:end], headings)
     lead_in = run[0].lead_in
     if lead_in is None or lead_in[1] - lead_in[0] > MAX_LEAD_IN_LENGTH:
         return piece
-    return replace(piece, lead_in=text[slice(*lead_in)], lead_in_start=lead_in[0])
+    return replace(piece, lead_in=text[slice(*lead_in)], lead_in_start=offset + lead_in[0])

@@ -123,6 +123,16 @@ def _is_wrapped_number(first: _Line, last: _Line, below: _Line) -> bool:
     return not prose.is_stopped(last.content) and prose.is_wrapped(last.content, below.content)
 
 
+def _stray_fence(lines: list[_Line]) -> _Line | None:
+    """The end of a code block whose start is above this excerpt. It must not open one."""
+    fences = [at for at, line in enumerate(lines) if _FENCE.match(line.content)]
+    if not fences or lines[fences[0]].content.strip("`~") or lines[fences[0]].after_blank:
+        return None
+    ends_block = fences[0] + 1 == len(lines) or lines[fences[0] + 1].after_blank
+    is_unpaired = len(fences) == 1 or lines[fences[1]].after_blank
+    return lines[fences[0]] if ends_block and is_unpaired else None
+
+
 class _Scanner:
     """Each reader looks at the current line and, if it is its kind, takes the lines of one block."""
 
@@ -131,12 +141,13 @@ class _Scanner:
         self.lines = list(_lines(text))
         self.at = 0
         self.found: list[Block] = []
+        self.stray_fence = _stray_fence(self.lines)
         self.has_marked_headings = any(re.match(r"#{2,6}\s", line.content) for line in self.lines)
 
     def scan(self) -> list[Block]:
         while self.at < len(self.lines):
             line = self.lines[self.at]
-            if _RULE.fullmatch(line.content) or _is_table_rule(line):
+            if _RULE.fullmatch(line.content) or _is_table_rule(line) or line is self.stray_fence:
                 self.at += 1
                 continue
             self.found.append(

@@ -48,7 +48,7 @@ def prose(sentences):
 
 def assert_covers(text, pieces, words):
     for piece in pieces:
-        assert piece.text == text[piece.start : piece.end] == piece.text.strip() != ""
+        assert piece.text == text[piece.start : piece.end] == piece.text.rstrip().lstrip("\r\n") != ""
         assert len(piece.text) <= words * MAX_CHARACTERS_PER_WORD
         assert text[: piece.start].startswith(piece.lead_in, piece.lead_in_start)
     assert all(left.end <= right.start for left, right in pairwise(pieces))
@@ -114,3 +114,34 @@ def test_a_chunk_inside_a_list_or_table_has_its_lead_in(opening, lead_in, entry)
 def test_a_list_does_not_borrow_the_introduction_of_an_earlier_section():
     text = "You will need:\n- A key\n\n## Other\n\n" + f"- {SENTENCE}\n" * 30
     assert {piece.lead_in for piece in chunk(text)} == {""}
+
+
+@seeded
+@given(documents, st.lists(st.integers(0, 300), max_size=5))
+def test_no_chunk_reaches_across_the_start_of_an_entry(text, starts):
+    starts = [start for start in starts if start <= len(text)]
+    pieces = chunk(text, words=20, entry_starts=starts)
+    assert_covers(text, pieces, 20)
+    assert not any(piece.start < start < piece.end for piece in pieces for start in starts)
+
+
+def test_short_entries_stay_apart_under_the_heading_that_they_share():
+    text = "# Help\n\n## Free?\n\nYes.\n\n## Fast?\n\nNo."
+    pieces = chunk(text, entry_starts=[0, text.index("## Fast")])
+    assert [piece.headings for piece in pieces] == [("Help", "Free?"), ("Help", "Fast?")]
+
+
+def code(lines):
+    return "```python\n" + "".join(f"    # Step {n}. Add.\n\n\tx = f(x, {n})\n" for n in range(lines)) + "```"
+
+
+def test_a_code_block_of_several_chunks_worth_of_words_stays_whole():
+    assert any(code(50) in piece.text for piece in chunk(f"{prose(8)}\n\n{code(50)}\n\n{prose(8)}"))
+
+
+def test_code_that_no_chunk_can_hold_is_cut_between_lines_and_keeps_its_fence():
+    pieces = chunk(code(400))
+    lines = [line for piece in pieces for line in piece.text.splitlines() if line]
+    assert lines == [line for line in code(400).splitlines() if line]
+    assert {piece.lead_in for piece in pieces[1:]} == {"```python"}
+    assert_covers(code(400), pieces, 100)

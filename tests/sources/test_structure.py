@@ -84,3 +84,7 @@ def test_rows_are_known_with_or_without_their_header():
 
 def test_cells():
     assert cells(r"| a \| b |  | c |") == ["a | b", "", "c"]
+
+
+def test_an_excerpt_that_starts_inside_code_does_not_take_what_follows_for_code():
+    assert read(f"    return x\n```\n\n{PROSE}\n\n```\nls\n```")[1:] == [("sentence", PROSE), ("code", "ls")]

@@ -5,25 +5,31 @@ from pathlib import Path, PureWindowsPath
 
 from apps.common.errors import InvalidInput
 from apps.sources.readers.formats import format_of
-from apps.sources.readers.isolation import read_in_child
+from apps.sources.readers.isolation import run_in_child
+from apps.sources.readers.limits import Limits
+from apps.sources.readers.zip import Member
 from apps.sources.values import Extracted
 
 MAX_TITLE_LENGTH = 200
 
 
-def read_file(path: Path, *, name: str, max_pages: int, seconds: float) -> Extracted:
+def read_file(path: Path, *, name: str, limits: Limits) -> Extracted:
     """Reads `path` in the format that `name` says. Raises `InvalidInput` or `TooLarge` with the cause."""
-    file_format = format_of(name)
+    suffix = format_of(name).suffixes[0]
     _check_readable(path)
-    if file_format.isolated:
-        extracted = read_in_child(path, file_format, max_pages=max_pages, seconds=seconds)
-    else:
-        extracted = file_format.read(path, max_pages)
+    title, text, page_starts, entry_starts = run_in_child("read", limits, path=str(path), suffix=suffix)
+    extracted = Extracted(title, text, tuple(page_starts), tuple(entry_starts))
     if not extracted.text.strip():
         raise InvalidInput("The file has no readable text.")
     # Some browsers send the whole path as the name, with either kind of slash.
     title = extracted.title.strip() or PureWindowsPath(name).stem
     return replace(extracted, title=" ".join(title.split())[:MAX_TITLE_LENGTH])
+
+
+def unpack_file(path: Path, folder: Path, *, limits: Limits) -> list[Member]:
+    """Writes a ZIP archive's readable files into `folder`, and says what became of each of its files."""
+    _check_readable(path)
+    return [Member(*fields) for fields in run_in_child("unpack", limits, path=str(path), folder=str(folder))]
 
 
 def _check_readable(path: Path) -> None:

@@ -3,7 +3,7 @@
 import re
 import warnings
 from pathlib import Path
-from urllib.parse import urljoin
+from urllib.parse import urljoin, urlsplit
 
 from bs4 import BeautifulSoup, Tag, UnusualUsageWarning
 from bs4.dammit import EncodingDetector
@@ -12,8 +12,10 @@ from markdownify import ATX, MarkdownConverter
 from apps.common.errors import InvalidInput
 from apps.sources.readers.decoding import decode
 from apps.sources.readers.html_content import content_of
+from apps.sources.readers.limits import Limits
 from apps.sources.readers.tables import markdown_table
 from apps.sources.readers.text import first_heading
+from apps.sources.readers.writing import fenced, link, prose, raised, split_code
 from apps.sources.values import Extracted
 
 # Browsers read these labels as Windows-1252, and pages rely on it for quotes and the euro sign.
@@ -22,27 +24,39 @@ _BLOCKS = ["address", "aside", "center", "dd", "details", "dt", "fieldset", "fig
 _BLOCKS += ["header", "legend", "main"]
 _CELLS = ["td", "th"]
 _MAX_SPAN = 100
-_SCHEME = re.compile(r"([a-z][a-z0-9+.-]*):", re.IGNORECASE)
-_UNSAFE_IN_ADDRESS = str.maketrans({" ": "%20", "\n": "", "\t": "", "|": "%7C"})
+_LANGUAGE = re.compile(r"\blang(?:uage)?-([\w+-]{1,12})(?!\S)")
 
 
-def read(path: Path, max_pages: int) -> Extracted:
-    page = _parse(path.read_bytes())
+def read(path: Path, limits: Limits) -> Extracted:
+    data = path.read_bytes()
+    declared = EncodingDetector.find_declared_encoding(data, is_html=True)
+    page = _parse(decode(data, None if declared in _WESTERN_LABELS else declared))
     page_title, base = _words(page.select_one("head title")), _base_address(page)
     content = content_of(page)
+    text = _markdown(content, base)
+    return Extracted(_words(content.find("h1")) or page_title or first_heading(text), text)
+
+
+def fragment(markup: str, base: str = "") -> str:
+    """An article's body, as help desks export it."""
+    return _markdown(content_of(_parse(f"<article>{markup}</article>")), base)
+
+
+def _markdown(content: Tag, base: str) -> str:
     _simplify(content)
     try:
         text = _Converter(base).convert_soup(content)
     except RecursionError:
         raise InvalidInput("The page's elements are nested too deeply to read.") from None
+    return "".join(part if is_code else _tidy(part) for part, is_code in split_code(text)).strip()
+
+
+def _tidy(text: str) -> str:
     text = re.sub(r"(?<! ) +$", "", text.replace("\xa0", " "), flags=re.MULTILINE)
-    text = re.sub(r"\n{3,}", "\n\n", text).strip()
-    return Extracted(_words(content.find("h1")) or page_title or first_heading(text), text)
+    return re.sub(r"\n{3,}", "\n\n", text)
 
 
-def _parse(data: bytes) -> BeautifulSoup:
-    declared = EncodingDetector.find_declared_encoding(data, is_html=True)
-    markup = decode(data, None if declared in _WESTERN_LABELS else declared)
+def _parse(markup: str) -> BeautifulSoup:
     with warnings.catch_warnings(action="ignore", category=UnusualUsageWarning):
         return BeautifulSoup(markup, "lxml")
 
@@ -58,6 +72,13 @@ def _base_address(page: BeautifulSoup) -> str:
 
 def _simplify(content: Tag) -> None:
     """Renames elements to the few that Markdown has."""
+    for gutter in content.select("td.linenos, td.gutter, td.rouge-gutter"):
+        gutter.clear()
+    for code in content.find_all("code"):
+        if not code.find_parent("pre") and (code.find("br") or _is_indented(code.get_text())):
+            code.name = "pre"
+    for pre in content.find_all("pre"):
+        _break_lines(pre)
     for table in content.find_all("table"):
         if _is_layout(table):
             parts = table.find_all(["tr", *_CELLS])
@@ -69,8 +90,25 @@ def _simplify(content: Tag) -> None:
         block.name = "div"
 
 
+def _is_indented(code: str) -> bool:
+    return code.strip().count("\n") > 1 and "\n " in code
+
+
+def _break_lines(pre: Tag) -> None:
+    """Highlighters end lines with elements, and may put line numbers among the code."""
+    for number in pre.select(".linenos, .lineno, .line-number, .ln, .lnt"):
+        number.clear()
+    for line_break in pre.find_all("br"):
+        line_break.replace_with("\n")
+    for line in pre.find_all(["div", "p", "li"]):
+        if not line.get_text().endswith("\n") and not str(line.next_sibling).startswith("\n"):
+            line.append("\n")
+
+
 def _is_layout(table: Tag) -> bool:
-    if table.get("role") == "presentation":
+    # A row is one line, so it cannot hold a block of code.
+    holds_code = any("\n" in pre.get_text().strip() for pre in table.find_all("pre"))
+    if holds_code or table.get("role") == "presentation":
         return True
     if table.find("th") and not table.find("table"):
         return False
@@ -84,8 +122,6 @@ class _Converter(MarkdownConverter):
         super().__init__(
             heading_style=ATX,
             bullets="-",
-            escape_asterisks=False,
-            escape_underscores=False,
             wrap=True,
             wrap_width=None,
             strip=["b", "strong", "i", "em", "hr", "tr"],
@@ -94,26 +130,29 @@ class _Converter(MarkdownConverter):
         self.cell_texts: dict[int, str] = {}
 
     def convert_a(self, el: Tag, text: str, parent_tags: set[str]) -> str:
-        words, address = text.strip(), self._address(str(el.get("href", "")).strip())
-        if not words or not address or words == address or "\n" in words or "_noformat" in parent_tags:
+        href = str(el.get("href", "")).strip()
+        if href[:1] in ("", "#") or "_noformat" in parent_tags:
             return text
-        return text.replace(words, f"[{words}]({address})", 1)
-
-    def _address(self, href: str) -> str:
-        scheme = _SCHEME.match(href)
-        if href[:1] in ("", "#") or (scheme and scheme[1].lower() not in ("http", "https", "mailto", "tel")):
-            return ""
         try:
-            return (href if scheme else urljoin(self.base, href)).translate(_UNSAFE_IN_ADDRESS)
+            return link(text, href if urlsplit(href).scheme else urljoin(self.base, href))
         except ValueError:
-            return ""
+            return text
+
+    def escape(self, text: str, parent_tags: set[str]) -> str:
+        return prose(text)
 
     def convert_sup(self, el: Tag, text: str, parent_tags: set[str]) -> str:
-        # Left bare, a footnote's number would turn "€30" into "€301".
-        return text.translate(str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")) if text.isdigit() else text
+        return raised(text)
+
+    def convert_pre(self, el: Tag, text: str, parent_tags: set[str]) -> str:
+        if "_inline" in parent_tags:
+            return f" `{_words(el)}` "
+        names = [name for tag in (el, *el.select("code")) for name in tag.get_attribute_list("class")]
+        language = _LANGUAGE.search(" ".join(names))
+        return f"\n\n{fenced(el.get_text(), language[1] if language else '')}\n\n"
 
     def convert_td(self, el: Tag, text: str, parent_tags: set[str]) -> str:
-        self.cell_texts[id(el)] = text.strip()
+        self.cell_texts[id(el)] = " ".join(text.split())
         return f" {text} "
 
     convert_th = convert_td

@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 from apps.sources.readers.decoding import decode
+from apps.sources.readers.limits import Limits
 from apps.sources.readers.text import first_heading
 from apps.sources.values import Extracted
 
@@ -14,7 +15,7 @@ _FRONT_MATTER = re.compile(
 _TITLE = re.compile(r"^title *[:=] *(?:[>|][-+]?\n)?(.*(?:\n +\S.*)*)", re.MULTILINE | re.IGNORECASE)
 
 
-def read(path: Path, max_pages: int) -> Extracted:
+def read(path: Path, limits: Limits) -> Extracted:
     text, title = decode(path.read_bytes()), ""
     if front_matter := _FRONT_MATTER.match(text):
         text, title = text[front_matter.end() :], _title(front_matter["fields"])

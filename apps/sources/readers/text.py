@@ -4,13 +4,14 @@ from pathlib import Path
 
 from apps.common.markup import label
 from apps.sources.readers.decoding import decode
+from apps.sources.readers.limits import Limits
 from apps.sources.structure import UNMARKED_LEVEL, Kind, blocks
 from apps.sources.values import Extracted
 
 _OPENING = 20_000
 
 
-def read(path: Path, max_pages: int) -> Extracted:
+def read(path: Path, limits: Limits) -> Extracted:
     text = decode(path.read_bytes())
     return Extracted(first_heading(text), text)
 

@@ -4,7 +4,8 @@ import psutil
 import pytest
 
 from apps.common.errors import InvalidInput, TooLarge
-from apps.sources.readers import SUFFIXES, check_supported, isolation, read_file, suffix_for
+from apps.sources.originals import reading_limits
+from apps.sources.readers import SUFFIXES, check_supported, read_file, suffix_for
 from apps.sources.values import Extracted
 
 ARTICLE = "# Café returns\n\nIt’s *€39*,  or £35.\n"
@@ -13,14 +14,14 @@ ARTICLE = "# Café returns\n\nIt’s *€39*,  or £35.\n"
 @pytest.mark.parametrize("name", ["a.txt", "A.MD"])
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"])
-def test_the_way_a_file_was_saved_makes_no_difference(read, name, newline, encoding):
-    assert read(name, ARTICLE.replace("\n", newline).encode(encoding)) == Extracted("Café returns", ARTICLE)
+def test_the_way_a_file_was_saved_makes_no_difference(parse, name, newline, encoding):
+    assert parse(name, ARTICLE.replace("\n", newline).encode(encoding)) == Extracted("Café returns", ARTICLE)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
 @pytest.mark.parametrize("text", ["Returns cost €5.", "Price: £20", "Não há devolução", "Größe ändern"])
-def test_a_lone_symbol_is_not_misread(read, text, encoding):
-    assert read("a.txt", text.encode(encoding)).text == text
+def test_a_lone_symbol_is_not_misread(parse, text, encoding):
+    assert parse("a.txt", text.encode(encoding)).text == text
 
 
 @pytest.mark.parametrize(
@@ -76,7 +77,7 @@ def test_the_title_is_the_first_heading_or_the_name(read, text, title):
 def test_a_missing_file_and_a_folder_are_refused(tmp_path):
     for path, cause in [(tmp_path / "gone", "No such file"), (tmp_path, "not a regular file")]:
         with pytest.raises(InvalidInput, match=cause):
-            read_file(path, name="a.md", max_pages=1, seconds=1)
+            read_file(path, name="a.md", limits=reading_limits())
 
 
 @pytest.mark.parametrize(("name", "cause"), [("a.exe", r"'\.exe'"), ("README", "no extension")])
@@ -99,10 +100,9 @@ def test_a_parser_is_killed_at_its_deadline(read):
 
 
 @pytest.mark.skipif(not psutil.LINUX, reason="Only Linux enforces the memory limit.")
-def test_a_parser_is_stopped_at_its_memory_limit(read, monkeypatch):
-    monkeypatch.setattr(isolation, "MEMORY_LIMIT_MB", 100)
+def test_a_parser_is_stopped_at_its_memory_limit(read):
     with pytest.raises(TooLarge, match="100 MB of memory"):
-        read("a.html", b"<p>" + b"word " * 8_000_000)
+        read("a.html", b"<p>" + b"word " * 8_000_000, megabytes=100)
 
 
 @pytest.mark.parametrize("pasted", ["#\xa0Care\xa0plans", "\x1b[1;32m# Care plans\x1b[0m"])

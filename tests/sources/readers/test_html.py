@@ -1,6 +1,7 @@
 import pytest
 
 from apps.common.errors import InvalidInput
+from apps.sources.originals import reading_limits
 from apps.sources.readers import html
 from apps.sources.values import Extracted
 
@@ -10,7 +11,7 @@ def convert(tmp_path):
     def convert(markup):
         path = tmp_path / "page.html"
         path.write_bytes(markup.encode() if isinstance(markup, str) else markup)
-        return html.read(path, max_pages=1)
+        return html.read(path, reading_limits())
 
     return convert
 
@@ -95,3 +96,20 @@ def test_a_page_that_scripts_fill_in_is_refused(read):
 def test_endless_nesting_is_refused(convert):
     with pytest.raises(InvalidInput, match="nested too deeply"):
         convert("<div>" * 2000 + "Free.")
+
+
+@pytest.mark.parametrize(
+    "markup",
+    [
+        "<pre>\n  if a:\n      b(&quot;```&quot;)\n\n\n  c()\n</pre>",
+        "<pre><code>  if a:<br>&nbsp; &nbsp; &nbsp; b(&quot;```&quot;)<br><br><br>  c()</code></pre>",
+        '<pre><div>  <b>if</b> a:</div><div>      b("```")</div><div><br></div><div></div><div>  c()</div></pre>',
+        '<table><tr><td class="linenos"><pre>1\n2</pre><td><pre>  if a:\n      b("```")\n\n\n  c()</pre></table>',
+    ],
+)
+def test_code_keeps_its_lines_and_indentation(convert, markup):
+    assert convert(f"<p>Run:</p>{markup}").text == 'Run:\n\n````\n  if a:\n      b("```")\n\n\n  c()\n````'
+
+
+def test_stars_in_a_sentence_are_not_taken_for_emphasis(convert):
+    assert convert("<p>It is 20*30*40 cm. Ask us.</p>").text == "It is `20*30*40` cm. Ask us."

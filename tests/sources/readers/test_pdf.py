@@ -3,6 +3,7 @@ import pytest
 from fpdf import FPDF
 
 from apps.common.errors import InvalidInput, TooLarge
+from apps.sources.originals import reading_limits
 from apps.sources.readers import pdf as reader
 
 PARAGRAPH = " ".join(
@@ -51,7 +52,7 @@ class Manual(Document):
 def convert(tmp_path):
     def convert(document):
         document.output(tmp_path / "a.pdf")
-        return reader.read(tmp_path / "a.pdf", max_pages=50)
+        return reader.read(tmp_path / "a.pdf", reading_limits())
 
     return convert
 
@@ -154,7 +155,7 @@ def test_too_many_pages_are_refused(read):
     document = Document().say(PARAGRAPH)
     document.add_page()
     with pytest.raises(TooLarge, match="2 pages, and the limit is 1"):
-        read("a.pdf", document.output(), max_pages=1)
+        read("a.pdf", document.output(), pages=1)
 
 
 def test_wrapped_cells_without_a_grid_stay_in_their_row(convert):
@@ -183,4 +184,6 @@ def test_a_page_that_is_stored_sideways_is_read_as_it_is_shown(tmp_path):
     turned = pypdfium2.PdfDocument(bytes(document.output()))
     turned[0].set_rotation(90)
     turned.save(tmp_path / "a.pdf")
-    assert reader.read(tmp_path / "a.pdf", max_pages=1).text == "Returns are free.\n\nRefunds take a week."
+    assert (
+        reader.read(tmp_path / "a.pdf", reading_limits()).text == "Returns are free.\n\nRefunds take a week."
+    )

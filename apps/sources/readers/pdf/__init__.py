@@ -7,6 +7,7 @@ from pathlib import Path
 import pypdfium2 as pdfium  # type: ignore[import-untyped]
 
 from apps.common.errors import InvalidInput, TooLarge
+from apps.sources.readers.limits import Limits
 from apps.sources.readers.pdf.layout import Page, lines_of
 from apps.sources.readers.pdf.margins import without_running_lines
 from apps.sources.readers.pdf.ruled import RuledTables, may_have_grid
@@ -20,12 +21,12 @@ _ENCRYPTED = (pdfium.raw.FPDF_ERR_PASSWORD, pdfium.raw.FPDF_ERR_SECURITY)
 _PAGES_PER_OPENING = 200
 
 
-def read(path: Path, max_pages: int) -> Extracted:
+def read(path: Path, limits: Limits) -> Extracted:
     try:
         with closing(pdfium.PdfDocument(path)) as document:
             count, stated_title = len(document), document.get_metadata_value("Title")
-        if count > max_pages:
-            raise TooLarge(f"The PDF has {count:,} pages, and the limit is {max_pages:,}.")
+        if count > limits.pages:
+            raise TooLarge(f"The PDF has {count:,} pages, and the limit is {limits.pages:,}.")
         pages = list(_pages(path, count))
     except pdfium.PdfiumError as error:
         if error.err_code in _ENCRYPTED:
