@@ -24,6 +24,7 @@ SUITES = {
     "verification": ("verification", "run"),
     "policies": ("policies", "run"),
     "generation": ("generation", "run"),
+    "scale": ("scale", "run"),
     "refit": ("refit", "run"),
 }
 
@@ -42,9 +43,9 @@ SUITES = {
     help="Keep the indexed corpora in this folder for the next run.",
 )
 def main(suites: tuple[str, ...], data: Path | None, limit: int | None, home: Path | None) -> None:
-    """Run the named suites, or all but `generation`, which is slow, and `refit`, which rewrites weights."""
-    suites = suites or tuple(name for name in SUITES if name not in ("generation", "refit"))
-    if data is None and not set(suites) <= {"demo", "approved", "languages"}:
+    """Run the named suites, or all that measure quality quickly. `refit` rewrites weights."""
+    suites = suites or tuple(name for name in SUITES if name not in ("generation", "scale", "refit"))
+    if data is None and not set(suites) <= {"demo", "approved", "languages", "scale"}:
         raise click.UsageError("Name the folder of public sets with --data.")
     try:
         with _own_home(home), application():

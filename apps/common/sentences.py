@@ -9,7 +9,8 @@ Span = tuple[int, int]
 # These lead into what follows them, so they never end a sentence.
 _LEADING = regex.compile(
     r"mrs?|ms|dr|prof|rev|hon|sen|gov|lt|sgt|capt|mt|ft|st|vs?|cf|viz|e\.g|i\.e|eg|ie|approx|incl|excl|esp"
-    r"|attn|p\.o|z\.b|bzw|ggf|mme|sra"
+    r"|attn|p\.o|z\.b|d\.h|u\.a|bzw|ggf|inkl|exkl|zzgl|evtl|vgl|sog|bzgl|bspw|mind|mme|mlle|sra|srta|dra|avda"
+    r"|aprox|sig|dott|bijv|ул|им|напр|т\.е|т\.к"
 )
 # These end one only when the next word is a usual way to start another.
 _TRAILING = regex.compile(
@@ -19,6 +20,7 @@ _TRAILING = regex.compile(
 _BEFORE_FIGURES = regex.compile(
     r"p|nos?|nr|figs?|vol|pp|sec|art|ch|para|ref|ext|tel|est|ca|min|max|etc|al|lbs?|oz|hrs?|mins|yrs?"
     r"|jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec|mon|tues?|wed|thu|thurs?|fri|sat|sun"
+    r"|mwst|usw|abs|std|str|núm|pág|uds?|env|руб|коп|тыс|млн|стр|тел|рис|мин|д|кв"
 )
 _OPENER = regex.compile(
     r"(?:The|This|That|These|Those|There|They|Then|It|Its|If|In|On|At|For|To|We|You|Your|Our|He|She|An?|I"
@@ -28,10 +30,21 @@ _OPENER = regex.compile(
 _LETTERED = regex.compile(
     r"(?<=(?i:part|plan|type|class|option|size|grade|zone|form|schedule|appendix|section|vitamin|and|or) .)"
 )
-_CLOSERS = r"""(?:["'’”»)\]*_」』）】]|\[\d{1,3}\])*+"""
+# German writes "the 3rd" as "der 3.", and its nouns start with a capital.
+_ORDINAL = regex.compile(
+    r"(?<=\b(?i:am|im|vom|zum|zur|beim|ab|bis|de[mnrs]|das|jede[mnrs]?|ihre[mnr]?) \d{1,2})\."
+    r"|(?<=\b\d{1,2})\.(?=\s(?:Januar|Februar|März|Mai|Juni|Juli|Oktober|Dezember|(?:bis|und) \d{1,2}(?=\.))\b)"
+)
+_SPACED_ABBREVIATION = (
+    r"\b(?:[zZ]\.\s[BT]\.|[dD]\.\sh\.|[uU]\.\s[aU]\.|[iI]\.\sd\.\sR\.|[pP]\.\se[jx]\.|т\.\s[ек]\.|т\.\s(?=[дп]\.)"
+    r"|EE\.\s(?=UU)|(?<=\p{L}\s)г\.\s(?=\p{Lu}))"
+)
+_UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]")
+_AFTER_QUOTATION = regex.compile(r"(?<=[」』）])(?:と(?!ころ|ても|くに)|って|を|が|の|に|は|や|など)")
+_CLOSERS = r"""(?:[ \xa0\u202f]»(?!\w)|“(?!\w)|["'’”»)\]*_」』）】]|\[\d{1,3}\])*+"""
 _BOUNDARY = regex.compile(
     rf"""
-      (?P<whole> `[^`\n]{{1,200}}+` | \[[^\[\]\n]{{1,300}}+\]\([^\s()]{{1,2000}}+\) )
+      (?P<whole> `[^`\n]{{1,200}}+` | \[[^\[\]\n]{{1,300}}+\]\([^\s()]{{1,2000}}+\) | {_SPACED_ABBREVIATION} )
     | (?P<gap> \n (?= [^\S\n]*+ (?: \n | (?:[-*+•]|\d{{1,2}}[.)]|\#{{1,6}}) [ \t] | \| ) ) )
     | (?P<stop> [\p{{Sentence_Terminal}}…]++ ) {_CLOSERS}
     """,
@@ -77,7 +90,11 @@ def _ends(text: str) -> Iterator[int]:
 def _ends_sentence(text: str, match: regex.Match[str]) -> bool:
     stop, end = match["stop"], match.end()
     if stop[-1] not in ".!?…":
-        return not (stop == "．" and text[end : end + 1].isdigit())
+        return not (stop == "．" and text[end : end + 1].isdigit()) and not _AFTER_QUOTATION.match(text, end)
+    if stop[-1] in "!?" and match[0] == stop and _UNSPACED.match(text, end):
+        return True
+    if match[0] == "." and _ORDINAL.match(text, match.start()):
+        return False
     if not text[end : end + 1].isspace():
         return _RUN_ON.match(text, match.start()) is not None
     following = _WORD_AFTER.match(text, end)

@@ -21,38 +21,44 @@ _STOP_WORDS = """
 """
 STOP_WORDS = frozenset(_STOP_WORDS.split())
 
-_UNSPACED = (
-    r"[[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー]&&[\p{L}\p{M}]]"
-)
-_LETTERS = rf"[[\p{{L}}\p{{M}}\p{{N}}]--{_UNSPACED}]"
+UNSPACED = r"[[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー]&&[\p{L}\p{M}]]"
+_LETTERS = rf"[[\p{{L}}\p{{M}}\p{{N}}]--{UNSPACED}]"
 _TOKEN = regex.compile(
-    rf"({_UNSPACED}++)|{_LETTERS}++(?:(?:[-_']|(?<=\d)\.(?=\d)){_LETTERS}++){{0,12}}", regex.V1
+    rf"({UNSPACED}++)|{_LETTERS}++(?:(?:[-_']|(?<=\d)\.(?=\d)){_LETTERS}++){{0,12}}", regex.V1
 )
-_UNSPACED_RUN = regex.compile(rf"{_UNSPACED}++", regex.V1)
+_UNSPACED_RUN = regex.compile(rf"{UNSPACED}++", regex.V1)
 # Marks are dropped only where people leave them out when they type; in other scripts they are letters.
 _OPTIONAL_MARKS = regex.compile(
-    r"(?<=[\p{Latin}\p{Greek}\p{Cyrillic}\p{Arabic}\p{Hebrew}])\p{Mn}++|[\u00ad\u200c-\u200f\u2060\ufeff]"
+    r"(?<=[\p{Latin}\p{Greek}\p{Cyrillic}\p{Arabic}\p{Hebrew}\u0640])(?!(?<=и)\u0306)\p{Mn}++"
+    r"|[\u00ad\u0640\u200c-\u200f\u2060\ufeff]"
 )
 _LOOKALIKES = str.maketrans(
     {"’": "'", "ʼ": "'", "‐": "-", "ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"}
+    | {chr(zero + digit): str(digit) for zero in map(ord, "٠۰०๐") for digit in range(10)}
 )
 _THOUSANDS = regex.compile(r"(?<=\d),(?=\d{3}(?!\d))")
 _CLITIC = regex.compile(r"'(?:s|m|d|re|ve|ll)$|^(?:[cdjlmnst]|qu)'")
 _JOINER = regex.compile(r"[-_]")
 _FIGURES_OR_LETTERS = regex.compile(r"\d[\d.]*|[^\d.]+")
+_ALPHABETIC = regex.compile(r"[\p{L}\p{M}]++")
 
 _thread = threading.local()
 
 
 def terms(text: str) -> list[str]:
-    """Folded stems in order, repeats kept. `E-4021` gives `e4021`, `e` and `4021`, as `E4021` does."""
+    """Folded English stems in order, repeats kept. `E-4021` gives `e4021`, `e` and `4021`, like `E4021`."""
     found: list[str] = []
-    for match in _TOKEN.finditer(_THOUSANDS.sub("", fold(text))):
+    for match in tokens(text):
         if run := match[1]:
             found.extend(run[at : at + 2] for at in range(max(1, len(run) - 1)))
         else:
             found.extend(_word_terms(match[0][: 4 * MAX_TERM_LENGTH]))
     return found
+
+
+def tokens(text: str) -> Iterator[regex.Match[str]]:
+    """The folded words of a text. Group 1 is set for a run in a script without spaces."""
+    return _TOKEN.finditer(_THOUSANDS.sub("", fold(text)))
 
 
 def fold(text: str) -> str:
@@ -79,22 +85,22 @@ def _fold_stretch(text: str) -> str:
 
 @lru_cache(maxsize=50_000)
 def _word_terms(word: str) -> tuple[str, ...]:
-    forms = dict.fromkeys(_forms(_CLITIC.sub("", word)))
-    return tuple(_stem(form[:MAX_TERM_LENGTH]) for form in forms if form and form not in STOP_WORDS)
+    return tuple(stem(form) for form in forms(word) if form not in STOP_WORDS)
 
 
-def _forms(word: str) -> Iterator[str]:
-    parts = _JOINER.split(word)
-    yield "".join(parts)
+def forms(word: str) -> list[str]:
+    """A folded word written as one, then its parts."""
+    parts = _JOINER.split(_CLITIC.sub("", word))
+    found = ["".join(parts)]
     for part in parts:
-        yield part
-        yield from _FIGURES_OR_LETTERS.findall(part)
+        found += [part, *_FIGURES_OR_LETTERS.findall(part)]
+    return [form[:MAX_TERM_LENGTH] for form in dict.fromkeys(found) if form]
 
 
-def _stem(word: str) -> str:
-    if not word.isalpha():
+def stem(word: str, algorithm: str = "english") -> str:
+    if not _ALPHABETIC.fullmatch(word):
         return word
     # A stemmer keeps state between calls, so threads cannot share one.
-    if not hasattr(_thread, "stemmer"):
-        _thread.stemmer = Stemmer.Stemmer("english")
-    return str(_thread.stemmer.stemWord(word))
+    if not hasattr(_thread, algorithm):
+        setattr(_thread, algorithm, Stemmer.Stemmer(algorithm))
+    return str(getattr(_thread, algorithm).stemWord(word)) or word

@@ -1,6 +1,7 @@
-"""The phrase book behind `intent`, in English, Spanish, German, French and Japanese.
+"""The phrase book behind `intent`: English, and the commonest wordings of ten other languages.
 
 Patterns see lower-case words with single spaces between them, and no accents, apostrophes or punctuation.
+So Russian "й" and "ё" are written without their marks.
 """
 
 import re
@@ -23,7 +24,10 @@ GREETING = _either(
         "hola|buenos dias|buenas(?: tardes| noches)?|que tal|como estas?",
         "hallo|guten (?:tag|morgen|abend)|moin|servus|gruss gott|wie gehts",
         "bonjour|bonsoir|salut|coucou|(?:comment )?ca va",
+        "buongiorno|buonasera|salve|ola|oi|bom dia|boa (?:tarde|noite)|hoi|goedemorgen|goedemiddag|goedenavond",
+        "привет|здравствуи(?:те)?|добрыи (?:день|вечер)|доброе утро|안녕하세요|안녕하십니까",
     ),
+    "[你您]好|早上好|[上下]午好|晚上好|在[吗嗎]|哈[喽囉]",
     "こんにち[はわ]|こんばん[はわ]|おはよう(?:ございます)?|もしもし|はじめまして",
 )
 THANKS = _either(
@@ -41,7 +45,10 @@ THANKS = _either(
         "(?:danke(?: schon| sehr)?|dankeschon|(?:vielen|besten|herzlichen) dank)"
         "(?: fur (?:die|ihre|deine) hilfe)?",
         "merci(?: beaucoup| bien)?(?: pour (?:votre|ton) aide)?",
+        "grazie(?: mille)?|(?:muito )?(?:obrigado|obrigada)|bedankt|dank (?:je|u)(?: wel)?|dankjewel",
+        "(?:большое )?спасибо(?: большое)?(?: за (?:помощь|ответ))?|благодарю|감사합니다|고맙습니다|고마워요",
     ),
+    "(?:非常|十分)?(?:谢谢|謝謝|感[谢謝]|多[谢謝])[你您]?(?:的[帮幫]助)?[了啦]?",
     "(?:どうも)?(?:ありがとう?|有難う)(?:ございま(?:す|した))?|助かりました|どうも",
 )
 GOODBYE = _either(
@@ -54,7 +61,9 @@ GOODBYE = _either(
         "adios|hasta (?:luego|pronto|manana)|chao|chau|eso es todo",
         "tschuss|tschuess|auf wiedersehen|bis (?:bald|spater|dann)|schonen tag(?: noch)?",
         "au revoir|a bientot|bonne (?:journee|soiree|nuit)",
+        "arrivederci|tchau|ate logo|tot ziens|doei|до свидания|пока|всего доброго|안녕히 계세요",
     ),
+    "再[见見]|拜拜",
     "さよう?なら|またね|失礼します|バイバイ",
 )
 ACKNOWLEDGEMENT = _either(
@@ -68,12 +77,14 @@ ACKNOWLEDGEMENT = _either(
         "vale|de acuerdo|entendido|perfecto|genial|(?:muy )?bien|si",
         "alles klar|verstanden|in ordnung|(?:sehr )?gut|prima|perfekt|ja|nein",
         "daccord|entendu|compris|parfait|tres bien|oui|non",
+        "va bene|capito|perfetto|entendi|perfeito|begrepen|хорошо|понятно|ясно|отлично|ок|да|нет|네|알겠습니다",
+        "(?:好的?|明白了?|知道了|收到|嗯+|是的)",
     ),
     "(?:[わ分]かりました|了解(?:です|しました)?|承知しました|はい|いいえ|なるほど)",
 )
 FILLER = _words(
     "oh|ah|well|so|and|then|again|there|all|everyone|team|folks|guys|mate|friend|sir|madam|bot",
-    "please|pls|plz|now|asap|just|anyway|por favor|bitte|sil (?:vous|te) plait|svp",
+    "please|pls|plz|now|asap|just|anyway|por favor|bitte|sil (?:vous|te) plait|svp|per favore|пожалуиста",
 )
 
 _HUMAN = _words("humans?(?: beings?| agent| operator| support)?", "operators?", "representative|rep")
@@ -127,6 +138,14 @@ REQUEST = _either(
     r"(?:personne|humain|etre humain|agent|conseill(?:er|ere)|operat(?:eur|rice)|quelquun)\b",
     "(?:人間|担当者?|担当の[方人]|オペレーター?|スタッフ|係員|(?<![一-龥])人)(?:の方)?[とにへを]?(?:直接)?お?"
     "(?:話(?:し?が?し?たい|させて|せますか|しできますか)|(?:つな|繋)(?:いで|げて|ぎ)|[代替変か]わって|相談したい|願い|呼んで)",
+    r"\b(?:parlare con|falar com) (?:(?:un|una|um|uma) )?"
+    r"(?:operatore|persona|umano|qualcuno|atendente|pessoa|humano|alguem)\b",
+    r"\b(?:een|met een) (?:echte? )?(?:medewerker|mens|persoon) (?:spreken|praten)\b",
+    r"\b(?:(?:поговорить|связаться|(?:соедини|свяжи)(?:те)?(?: меня)?) со?|(?:позови|даи)(?:те)?"
+    r"|(?:переключи|переведи)(?:те)?(?: меня)? на|нужен) (?:жив\w+ )?"
+    r"(?:оператор|человек|сотрудник|менеджер|специалист)(?:а|ом)?\b",
+    "(?:[转轉]接?|找|[联聯][系繫]|我要)(?:人工(?!智)|真人)|[和跟与與](?:人工客服|真人|客服)(?:[说說聊谈談]|[沟溝]通|[对對][话話])",
+    "상담(?:원|사)[과와을를]? ?(?:연결|통화|바꿔)",
 )
 BARE_REQUEST = _either(
     f"{_A}{_KIND}(?:{_HUMAN}|person|agent|manager|supervisor|staff)(?: agent| human| operator)*",
@@ -134,6 +153,7 @@ BARE_REQUEST = _either(
     "(?:un |una )?(?:agente(?: humano)?|humano|operador|persona real)",
     "(?:ein |echter )?(?:mensch|mitarbeiter)|(?:un )?(?:humain|conseiller|operateur)",
     "オペレーター?|担当者|人間|有人(?:対応|チャット)",
+    "operatore|atendente|medewerker|оператора?|живои человек|人工(?:客服|服[务務])?|真人|상담원",
 )
 NOT_ASKING_BEFORE = _either(
     # Declining a person.
@@ -141,6 +161,7 @@ NOT_ASKING_BEFORE = _either(
     r"|have) (?:to )?)?$",
     r"\b(?:without|rather not|instead of|rather than|avoid|not to|not asking to)(?: having to)? $",
     r"\b(?:no (?:quiero|necesito)|sin|ne veux pas|pas besoin de|sans|nicht|ohne) $",
+    r"\b(?:non voglio|nao quero|не(?: хочу| надо| нужно)?) $|不[要想用]?$",
     # Asking whether or when, or speaking of somebody else.
     r"(?<!what )\b(?:(?:do|will|would) (?:i|we) (?:still |really )?(?:(?:have|need) to )?)$",
     r"(?<!what )\b(?:should|must) (?:i|we) $",

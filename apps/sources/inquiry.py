@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from apps.common.sentences import split_sentences
-from apps.common.words import terms
+from apps.common.words import count_words, terms
+from apps.sources.analysis import FRAMING_TERMS, FRAMING_WEIGHT, keywords
+from apps.sources.languages import ENGLISH
 from apps.sources.values import Utterance
 
 # A model's time grows with its input, and every passage is read together with the question.
@@ -13,24 +15,13 @@ MAX_QUESTION_CHARACTERS = 320
 MAX_EARLIER_CHARACTERS = 160
 MAX_CONTEXT_CHARACTERS = 600
 MAX_SUBJECT_WORDS = 8
-MAX_TERMS = 64
+MAX_KEYWORDS = 64
+MAX_FOLLOW_UP_WORDS = 7
 EARLIER_MESSAGES = 6
 FADING = 0.9
 FOLLOW_UP_WEIGHT = 0.25
 # A question that stands alone may be a new subject, so what came before only breaks ties.
 BACKGROUND_WEIGHT = 0.1
-
-# Words that frame a question, which its answer need not repeat.
-_FRAMING = """
-    need want wanna like know tell get got give go make take find help ask question wonder look try mean say
-    able possible way thing something anything someone anyone information info detail more much many long
-    far still really actually exactly now today there happen okay ok yes hi hello thanks thank sorry learn
-    explain understand let see offer provide available come use work kind type sort may must one im ive id
-    dont doesnt cant wont isnt hasnt havent didnt whats hows u ur pls out up over from regarding
-    policy option often include
-"""
-FRAMING_TERMS = frozenset(terms(_FRAMING))
-FRAMING_WEIGHT = 0.2
 
 _PLEASANTRY = re.compile(
     r"^(?:\W*(?:hi|hello|hey|good (?:morning|afternoon|evening)|thanks|thank you|ok|okay|great|oh|well)"
@@ -38,6 +29,9 @@ _PLEASANTRY = re.compile(
     re.IGNORECASE,
 )
 _CONTINUES = re.compile(r"\W*(?:and|but|or|also|so|then|what (?:about|if)|how about|yes|yeah|no|not)\b", re.I)
+_CONTINUES_ABROAD = re.compile(
+    r"\W*(?:(?:und|aber|oder|y|pero|et|mais|maar|и|а|но)\s|では|じゃあ|それ|その|那|그럼)|.{1,12}呢\W*$", re.I
+)
 _PRONOUN = re.compile(r"\b(?:it|they|them|(?<=does )th(?:at|is)|(?<=is )th(?:at|is))\b(?!['’])", re.I)
 _POINTS_BACK = re.compile(
     r"\b(?:it(?! (?:\w+ ){1,2}to \w+ \w)|its|they|them|their|those|these|this|ones?(?! (?!is|are"
@@ -68,12 +62,15 @@ class Inquiry:
         resolved, pronouns = _PRONOUN.subn(subject, self.question, count=1)
         return resolved if pronouns else f"{self.question} ({subject})"
 
-    def term_weights(self) -> dict[str, float]:
-        weights: dict[str, float] = {}
+    def weighted_words(self, languages: Sequence[str] = (ENGLISH,)) -> list[dict[str, float]]:
+        """For each different word, the terms that find it and what each counts for."""
+        words: dict[tuple[str, ...], dict[str, float]] = {}
         for text, weight in ((self.question, 1.0), *self.context):
-            for term in terms(text):
-                weights.setdefault(term, weight * FRAMING_WEIGHT if term in FRAMING_TERMS else weight)
-        return dict(list(weights.items())[:MAX_TERMS])
+            for keyword in sorted(keywords(text, languages), key=lambda keyword: keyword.frames):
+                worth = weight * keyword.weight * (FRAMING_WEIGHT if keyword.frames else 1)
+                matches = {term: worth * closeness for term, closeness in keyword.matches.items()}
+                words.setdefault(keyword.identity, matches)
+        return list(words.values())[:MAX_KEYWORDS]
 
 
 def inquire(message: str, history: Sequence[Utterance] = ()) -> Inquiry:
@@ -91,6 +88,8 @@ def inquire(message: str, history: Sequence[Utterance] = ()) -> Inquiry:
 
 def leans_on_history(question: str) -> bool:
     """Whether its wording suggests that it cannot be understood alone."""
+    if _CONTINUES_ABROAD.match(question) and count_words(question) <= MAX_FOLLOW_UP_WORDS:
+        return True
     pointer = _POINTS_BACK.search(question)
     # After a few words with meaning, "it" most likely points at one of them.
     if pointer and len(terms(question[: pointer.start()])) < 3:

@@ -17,29 +17,36 @@ POSTINGS_PER_TERM = 2_000
 
 # The array makes the planner hash the hidden chunks once. As a join, it finds them again for each term.
 _SEARCH = sql.SQL("""
-    SELECT posting.chunk_id, sum(
-        asked.weight * posting.frequency * (%(k1)s + 1)
-        / (posting.frequency + %(k1)s * (1 - %(b)s + %(b)s * posting.length / %(mean_length)s))
-    ) AS score
-    FROM unnest(%(terms)s::text[], %(weights)s::float8[]) AS asked (term, weight)
-    CROSS JOIN LATERAL (
-        SELECT chunk_id, frequency, length FROM sources_posting
-        WHERE term = asked.term COLLATE "C" AND chunk_id NOT IN (SELECT unnest(ARRAY({hidden})))
-        ORDER BY weight DESC LIMIT %(cap)s
-    ) AS posting
-    GROUP BY posting.chunk_id ORDER BY score DESC, posting.chunk_id LIMIT %(limit)s
+    SELECT chunk_id, sum(score) AS score FROM (
+        SELECT posting.chunk_id, max(
+            asked.weight * posting.frequency * (%(k1)s + 1)
+            / (posting.frequency + %(k1)s * (1 - %(b)s + %(b)s * posting.length / %(mean_length)s))
+        ) AS score
+        FROM unnest(%(words)s::int[], %(terms)s::text[], %(weights)s::float8[]) AS asked (word, term, weight)
+        CROSS JOIN LATERAL (
+            SELECT chunk_id, frequency, length FROM sources_posting
+            WHERE term = asked.term COLLATE "C" AND chunk_id NOT IN (SELECT unnest(ARRAY({hidden})))
+            ORDER BY weight DESC LIMIT %(cap)s
+        ) AS posting
+        GROUP BY posting.chunk_id, asked.word
+    ) AS by_word
+    GROUP BY chunk_id ORDER BY score DESC, chunk_id LIMIT %(limit)s
 """).format(hidden=HIDDEN_CHUNKS)
 
 
-def search_keywords(weights: Mapping[str, float], *, scopes: Sequence[str], limit: int) -> dict[int, float]:
-    """Scores by chunk id, best first. `weights` says how much each term of the query counts."""
-    counts = Term.objects.in_bulk([ALL_TERMS, *weights])
+def search_keywords(
+    words: Sequence[Mapping[str, float]], *, scopes: Sequence[str], limit: int
+) -> dict[int, float]:
+    """Scores by chunk id, best first. Each word is given as weighted terms, of which the best one counts."""
+    counts = Term.objects.in_bulk({ALL_TERMS, *(term for word in words for term in word)})
     totals = counts.pop(ALL_TERMS, None)
     if totals is None or not counts:
         return {}
+    asked = [(at, term) for at, word in enumerate(words) for term in word if term in counts]
     parameters: dict[str, Any] = {
-        "terms": list(counts),
-        "weights": [weights[term] * _rarity(row.chunks, totals.chunks) for term, row in counts.items()],
+        "words": [at for at, _ in asked],
+        "terms": [term for _, term in asked],
+        "weights": [words[at][term] * _rarity(counts[term].chunks, totals.chunks) for at, term in asked],
         "k1": K1,
         "b": B,
         "mean_length": max(totals.occurrences / totals.chunks, 1.0),

@@ -1,19 +1,28 @@
-"""Finds the passages for a query: BM25 and vectors, fused, then read by a cross-encoder."""
+"""Finds the passages for a query: BM25 and vectors, fused, then read by a cross-encoder.
 
+The cross-encoder and the spelling repair know only English, and are kept away from other languages.
+"""
+
+import logging
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from apps.common.database.connections import release_connection
-from apps.common.errors import InvalidInput
+from apps.common.errors import InvalidInput, Unavailable
 from apps.inference.local import reranker
 from apps.sources.inquiry import Inquiry, inquire
 from apps.sources.keyword import search_keywords
+from apps.sources.languages import ENGLISH, language_asked_in, passage_language
 from apps.sources.models import Chunk, Document
+from apps.sources.postings import indexed_languages
 from apps.sources.ranking import blend, fuse, searchable_text
 from apps.sources.spaces.dense import search_meaning
+from apps.sources.spaces.registry import active_space
 from apps.sources.spelling import respell
 from apps.sources.surroundings import with_surroundings
 from apps.sources.values import Passage, Piece, Utterance
+
+logger = logging.getLogger(__name__)
 
 MODES = ("hybrid", "keyword", "dense")
 CANDIDATES = 50
@@ -44,49 +53,77 @@ def retrieve(
     """Searches the ready documents that are public or share one of `scopes`."""
     if mode not in MODES:
         raise InvalidInput(f"The search mode must be one of: {', '.join(MODES)}.")
-    search = _Search(mode, list(scopes), max(CANDIDATES, limit), vector)
+    search = _Search(mode, list(scopes), max(CANDIDATES, limit), vector, indexed_languages())
     inquiry = inquire(query, history)
     stages = search.run(inquiry)
-    if mode != "keyword" and (mended := _respelled(inquiry, stages)) != inquiry:
+    last_stage = "fused" if mode == "hybrid" else mode
+    in_english = language_asked_in(inquiry.question, stages[last_stage]) == ENGLISH
+    if in_english and mode != "keyword" and (mended := _respelled(inquiry, stages)) != inquiry:
         inquiry, stages = mended, search.run(mended)
-    ranking = stages["fused" if mode == "hybrid" else mode]
-    stages["reranked"] = _reranked(inquiry, ranking) if rerank and ranking else []
+    ranking = stages[last_stage]
+    stages["reranked"] = _reranked(inquiry, ranking) if rerank and ranking and in_english else []
     best = (stages["reranked"] or ranking)[:limit]
     return Retrieval(with_surroundings(best[:SURROUNDED]) + best[SURROUNDED:], stages)
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Search:
     mode: str
     scopes: list[str]
     limit: int
     vector: Sequence[float] | None
+    languages: list[str]
+    has_lost_meaning: bool = False
 
     def run(self, inquiry: Inquiry) -> Stages:
         by_meaning = self._dense(inquiry) if self.mode != "keyword" else {}
         by_words = self._keyword(inquiry) if self.mode != "dense" else {}
         found = _passages({*by_meaning, *by_words})
         dense, keyword = _ranked(found, by_meaning), _ranked(found, by_words)
-        fused = fuse(dense, keyword) if self.mode == "hybrid" else []
+        fused = _fused(inquiry, dense, keyword) if self.mode == "hybrid" else []
         return {"keyword": keyword, "dense": dense, "fused": fused}
 
     def _keyword(self, inquiry: Inquiry) -> dict[int, float]:
-        return search_keywords(inquiry.term_weights(), scopes=self.scopes, limit=self.limit)
+        return search_keywords(inquiry.weighted_words(self.languages), scopes=self.scopes, limit=self.limit)
 
     def _dense(self, inquiry: Inquiry) -> dict[int, float]:
+        if self.has_lost_meaning:
+            return {}
         texts = [(inquiry.question, 1.0), *inquiry.context]
-        return search_meaning(texts, scopes=self.scopes, limit=self.limit, vector=self.vector)
+        try:
+            return search_meaning(texts, scopes=self.scopes, limit=self.limit, vector=self.vector)
+        except Unavailable as error:
+            if self.mode == "dense":
+                raise
+            logger.warning("Searching by keywords alone: %s", error)
+            self.has_lost_meaning = True
+            return {}
+
+
+def _fused(inquiry: Inquiry, dense: list[Passage], keyword: list[Passage]) -> list[Passage]:
+    if language_asked_in(inquiry.question, [*keyword, *dense]) == ENGLISH or active_space().multilingual:
+        return fuse(dense, keyword)
+    # An English embedder only guesses at other languages, so what it alone found comes last.
+    matched = {passage.chunk_id for passage in keyword}
+    return fuse([*keyword, *(passage for passage in dense if passage.chunk_id not in matched)])
 
 
 def _respelled(inquiry: Inquiry, stages: Stages) -> Inquiry:
-    texts = (searchable_text(found.title, found.piece) for found in stages["fused"] or stages["dense"])
+    english = (found for found in stages["fused"] or stages["dense"] if found.language == ENGLISH)
+    texts = (searchable_text(found.title, found.piece) for found in english)
     return replace(inquiry, question=respell(inquiry.question, texts))
 
 
 def _reranked(inquiry: Inquiry, ranking: Sequence[Passage]) -> list[Passage]:
+    """Reorders the English passages among themselves. Any others keep their places."""
     release_connection()
-    texts = [searchable_text(passage.title, passage.piece) for passage in ranking[:RERANK_DEPTH]]
-    return blend(ranking, reranker().score(inquiry.in_context, texts))
+    english = [passage for passage in ranking if passage.language == ENGLISH]
+    texts = [searchable_text(passage.title, passage.piece) for passage in english[:RERANK_DEPTH]]
+    reranked = blend(english, reranker().score(inquiry.in_context, texts))
+    for place, passage in enumerate(ranking):
+        if passage.language != ENGLISH:
+            reranked.insert(place, replace(passage, score=reranked[max(0, place - 1)].score))
+    return reranked
 
 
 def _ranked(found: Mapping[int, Passage], scores: Mapping[int, float]) -> list[Passage]:
@@ -98,11 +135,11 @@ def _passages(chunk_ids: Iterable[int]) -> dict[int, Passage]:
     usable = Chunk.objects.filter(document__status=Document.Status.READY, document__enabled=True)
     rows = usable.filter(id__in=chunk_ids).values_list(
         *("id", "document_id", "document__external_id", "document__title", "document__url"),
-        *("start", "end", "text", "headings", "lead_in", "lead_in_start"),
+        *("document__language", "start", "end", "text", "headings", "lead_in", "lead_in_start"),
     )
-    return {
-        chunk: Passage(
-            chunk, str(document), name, title, url, Piece(start, end, text, tuple(above), *lead_in)
-        )
-        for chunk, document, name, title, url, start, end, text, above, *lead_in in rows
-    }
+    found = {}
+    for chunk, document, name, title, url, language, start, end, text, above, *lead_in in rows:
+        piece = Piece(start, end, text, tuple(above), *lead_in)
+        language = passage_language(searchable_text(title, piece), language)
+        found[chunk] = Passage(chunk, str(document), name, title, url, piece, language=language)
+    return found

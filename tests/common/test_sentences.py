@@ -29,6 +29,12 @@ def sentences(text):
         ["1. Open the app.", "2. Sign in."],
         ["returns are free.", "refunds take a week ."],
         ["Sign up for Part B.", "Premiums are due monthly."],
+        ["Wir nehmen z. B. Karten, d. h. Visa.", "Das kostet 5 € inkl. MwSt. und zzgl. Versand.", "Gut."],
+        ["Vom 1. bis 3. Oktober ist das Büro im 2. Stock zu.", "Wählen Sie die 5.", "Danke."],
+        ["Klicken Sie auf „Fertig.“", "Das gilt i. d. R. Montag."],
+        ["Enviamos a EE. UU. y a otros países, p. ej. México.", "¿Algo más?", "¡Sí!"],
+        ["Choisissez « Terminé. »", "Pourquoi ?", "C'est env. 5 jours."],
+        ["Офис в г. Москва, ул. Мира, д. 5.", "Это 300 руб. в месяц, т. е. Базовый тариф.", "Да."],
         ["आपका स्वागत है।", "धन्यवाद।"],
         ["هل يمكنني الإرجاع؟", "نعم."],
     ],
@@ -43,6 +49,14 @@ def test_stops_in_scripts_without_spaces_need_no_space():
         "可以。",
         "「はい。」",
         "３．５日",
+    ]
+
+
+def test_a_quotation_does_not_end_a_japanese_sentence():
+    assert sentences("「完了しました。」と表示されます。本当?はい。") == [
+        "「完了しました。」と表示されます。",
+        "本当?",
+        "はい。",
     ]
 
 

@@ -8,14 +8,16 @@ EXAMPLES = {
     Intent.GREETING: [
         *("Hi", "hello there!", "helo", "heyyy", "Good mornign", "hi, how are you?", "anyone there?", "help"),
         *("¡Hola!", "Buenos días", "Guten Tag", "Bonjour", "こんにちは", "👋"),
+        *("Здравствуйте!", "Добрый день", "你好！", "Buongiorno", "Olá", "Goedemorgen", "안녕하세요"),
     ],
     Intent.THANKS: [
         *("Thanks!", "thnaks", "thank yuo so much", "ok great, thanks for your help", "That helps, cheers"),
         *("Muchas gracias", "Danke schön", "Merci beaucoup", "ありがとうございました"),
+        *("Спасибо большое", "好的，谢谢！", "Grazie mille", "Muito obrigada", "Bedankt", "감사합니다"),
     ],
     Intent.GOODBYE: [
         *("bye", "ok thanks, bye", "That's all for now", "have a nice day"),
-        *("Adiós", "Tschüss", "Au revoir", "さようなら"),
+        *("Adiós", "Tschüss", "Au revoir", "さようなら", "До свидания", "再见"),
     ],
     Intent.ACKNOWLEDGEMENT: ["ok", "Okay.", "got it", "I see", "👍", "vale", "d'accord", "わかりました"],
     Intent.WANTS_PERSON: [
@@ -26,6 +28,9 @@ EXAMPLES = {
         *("I'd like to speak to customer service", "Could someone call me?"),
         *("Quiero hablar con una persona", "Ich möchte mit einem Mitarbeiter sprechen"),
         *("Je veux parler à un conseiller", "オペレーターにつないでください", "担当者と話したいです"),
+        *("Соедините меня с оператором", "Позовите живого человека", "Оператор, пожалуйста", "转人工"),
+        *("我想和真人说话", "人工客服", "Vorrei parlare con un operatore", "Quero falar com um atendente"),
+        *("Ik wil een medewerker spreken", "상담원 연결해 주세요"),
     ],
     Intent.QUESTION: [
         *("Hi, how do I return a bike?", "thanks, and what about shipping?", "ok but how long does it take"),
@@ -35,6 +40,8 @@ EXAMPLES = {
         *("Can I transfer the warranty to someone else?", "Can I cancel without talking to anyone?"),
         *("I need someone to collect my parcel", "no refund yet", "help with my order", "E-204"),
         *("Hola, ¿cuánto cuesta el envío?", "No quiero hablar con un agente", "こんにちは、返品できますか"),
+        *("你好，可以退款吗？", "不要转人工", "我要人工智能套餐", "Здравствуйте, сколько стоит доставка?"),
+        *("Не хочу поговорить с оператором", "Какой у вас оператор связи?", "好评有奖励吗"),
     ],
 }
 

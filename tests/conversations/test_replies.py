@@ -29,7 +29,7 @@ def reply(text, words, question="What now?", *, chunk_words=100, surrounded=True
     assert isinstance(
         verify_draft(answer.draft, [Source(excerpt.text) for excerpt in answer.excerpts]), Verified
     )
-    marks = {"prose": "", "item": "- ", "step": "# "}
+    marks = {"prose": "", "item": "- ", "step": "# ", "code": ""}
     return [marks[sentence.layout] + sentence.text for sentence in answer.draft.sentences]
 
 
@@ -115,9 +115,17 @@ def test_what_is_nested_in_a_step_does_not_restart_the_numbers():
     text = "To install:\n\n1. Run:\n\n   ```\n   make\n   make test\n   ```\n"
     text += "2. Pick one:\n   - Fast\n   - Safe\n3. Wait.\n"
     assert reply(text, "Wait") == [
-        *("To install:", "# Run:\nmake\n   make test", "# Pick one:\nFast\nSafe", "# Wait.")
+        *("To install:", "# Run:\n```\n   make\n   make test\n   ```", "# Pick one:\nFast\nSafe", "# Wait.")
     ]
 
 
-def test_code_that_cannot_be_shown_exactly_is_not_sent():
-    assert reply("To count, run:\n\n```\nls | wc\n```\n", "To count") == []
+@pytest.mark.parametrize(
+    "code", ["ls | wc", "# Count\ndef __len__(*args):\n\n    return a[0] * b\\n", "- a: 1"]
+)
+@pytest.mark.parametrize("lead", ["To count, run:", "This is how to count."])
+def test_code_is_sent_exactly_as_written(lead, code):
+    assert reply(f"{lead}\n\n```sh\n{code}\n```\n", "o count") == [lead, f"```sh\n{code}\n```"]
+
+
+def test_code_that_lost_a_fence_is_not_sent():
+    assert reply("To count, run:\n\n```\nls | wc\n", "To count") == []

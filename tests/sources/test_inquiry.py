@@ -1,6 +1,6 @@
 import pytest
 
-from apps.sources.inquiry import MAX_QUESTION_CHARACTERS, MAX_TERMS, inquire
+from apps.sources.inquiry import MAX_KEYWORDS, MAX_QUESTION_CHARACTERS, inquire
 from apps.sources.values import Utterance
 
 HISTORY = [
@@ -39,7 +39,8 @@ def test_a_chain_of_follow_ups_keeps_the_question_that_began_it():
 
 
 def test_the_question_outweighs_what_came_before():
-    weights = inquire("And shipping to Norway?", HISTORY).term_weights()
+    words = inquire("And shipping to Norway?", HISTORY).weighted_words()
+    weights = {term: weight for word in words for term, weight in word.items()}
     assert weights["ship"] == weights["norway"] == 1 > weights["germani"] > 0
 
 
@@ -52,4 +53,4 @@ def test_the_question_in_a_long_message_survives():
     inquiry = inquire(f"{story} Can I pay by card? {story}")
     assert "Can I pay by card?" in inquiry.question
     assert len(inquiry.question) <= MAX_QUESTION_CHARACTERS
-    assert len(inquiry.term_weights()) <= MAX_TERMS
+    assert len(inquiry.weighted_words()) <= MAX_KEYWORDS

@@ -8,7 +8,7 @@ from itertools import pairwise
 import regex
 
 from apps.common.words import terms
-from apps.sources.inquiry import FRAMING_TERMS
+from apps.sources.analysis import FRAMING_TERMS, index_terms
 
 # Words that customers and sources use for one another.
 _ALIKE = """
@@ -88,10 +88,10 @@ def _phrases(text: str) -> frozenset[tuple[str, str]]:
 
 
 def terms_with_initials(text: str) -> frozenset[str]:
-    """Its terms, and "uk" if it says "United Kingdom"."""
+    """Its terms, the parts of names such as `maxRetries`, and "uk" if it says "United Kingdom"."""
     names = re.findall(r"\b[A-Z][a-z]+(?: [A-Z][a-z]+){1,3}", text)
     initials = " ".join("".join(word[0] for word in name.split()) for name in names)
-    return frozenset(terms(f"{text} {initials}"))
+    return frozenset([*terms(f"{text} {initials}"), *index_terms(text)])
 
 
 def missing(wanted: Set[str], said: Set[str]) -> frozenset[str]:

@@ -79,7 +79,13 @@ def _rendered(line: Line) -> str:
 
 def _closing(line: Line) -> str:
     """A mark that keeps the line from running into the next."""
-    if line.is_stopped or line.introduces or line.asks or line.words.endswith((",", ";", ".")):
+    if (
+        line.kind is Kind.CODE
+        or line.is_stopped
+        or line.introduces
+        or line.asks
+        or line.words.endswith((",", ";", "."))
+    ):
         return ""
     if re.search(r"[/@]\S*$", line.text):
         return ""  # It would read as part of the address.
@@ -91,6 +97,8 @@ def _layout(entry: Sequence[Line], entries: Sequence[Sequence[Line]]) -> str:
     # One step taken from a long list is not step 1.
     if kind is Kind.STEP and sum(other[0].kind is Kind.STEP for other in entries) > 1:
         return "step"
-    if kind in (*LISTED, Kind.CODE) or (kind is Kind.ROW and len(entries) > 1):
+    if kind is Kind.CODE:
+        return "code"
+    if kind in LISTED or (kind is Kind.ROW and len(entries) > 1):
         return "item"
     return "prose"

@@ -1,24 +1,25 @@
 """A passage and the text around it, as lines that know what governs them."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from apps.common.markup import label
 from apps.common.words import count_words
-from apps.sources.structure import LISTED, UNMARKED_LEVEL, Kind, units
+from apps.sources.structure import LISTED, UNMARKED_LEVEL, Kind, blocks, units
 from apps.sources.values import Passage
-from apps.verification.rendering import render, render_row
+from apps.verification.rendering import render_row
 
 _CLOSERS = "*_\"'’”»)」 "
 _ADDRESS = re.compile(r"\s*\(?https?://\S+")
 _STRAY_NUMBER = re.compile(r"\d{1,2}[.)]")
-_STOPS = tuple(".!。！।؟")
+_FENCED = re.compile(r"(`{3,}+|~{3,}+)[^\n]*+\n.*\1", re.DOTALL)
+_STOPS = tuple(".!。！।")
 
 
 @dataclass(frozen=True, eq=False)
 class Line:
-    """A sentence, heading, table row or code block. `start` is its offset in the document."""
+    """A sentence, heading, table row or code block with its fences. `start` is its offset in the document."""
 
     start: int
     text: str
@@ -33,6 +34,8 @@ class Line:
         """What it says, without markup or addresses."""
         if self.kind is Kind.ROW:
             return _ADDRESS.sub("", render_row(self.header.text if self.header else "", self.text))
+        if self.kind is Kind.CODE:
+            return " ".join(self.text.partition("\n")[2].rstrip("`~").split())
         return label(self.text)
 
     @cached_property
@@ -45,12 +48,12 @@ class Line:
 
     @property
     def asks(self) -> bool:
-        return self.kind is not Kind.ROW and self.text.rstrip(_CLOSERS).endswith(("?", "？"))
+        return self.kind is not Kind.ROW and self.text.rstrip(_CLOSERS).endswith(("?", "？", "؟"))
 
     @property
     def is_garbled(self) -> bool:
-        """Code that rendering would change, by reading its pipes as a table or its stars as emphasis."""
-        return self.kind is Kind.CODE and render([self.text]).split() != self.text.split()
+        """Code that has lost a fence, as when a long block was cut."""
+        return self.kind is Kind.CODE and not _FENCED.fullmatch(self.text)
 
     @property
     def is_stopped(self) -> bool:
@@ -90,7 +93,10 @@ class Page:
         lines: list[Line] = []
         headings: tuple[Line, ...] = ()
         header = None
+        code = {at: block for at, block in enumerate(blocks(text)) if block.kind is Kind.CODE}
         for unit in units(text):
+            if fenced := code.get(unit.block):
+                unit = replace(unit, start=fenced.start, end=fenced.end)
             if unit.kind is Kind.SENTENCE and _STRAY_NUMBER.fullmatch(text, unit.start, unit.end):
                 continue
             shift = self.passage.piece.lead_in_start if unit.start < len(prefix) else self.start - len(prefix)

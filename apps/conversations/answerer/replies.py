@@ -11,6 +11,7 @@ from apps.sources.structure import LISTED, Kind
 
 SHORT_REPLY_WORDS = 55
 SHORT_REPLY_SENTENCES = 3
+WHOLE_PARAGRAPH_WORDS = 90
 WHOLE_LIST_WORDS = 130
 WHOLE_TABLE_ROWS = 6
 MAX_REPLY_WORDS = 320
@@ -49,7 +50,11 @@ _LABEL = re.compile(
 
 def can_answer(page: Page, line: Line) -> bool:
     """Headings, questions and scraps of navigation answer nothing."""
-    if line.kind in (Kind.HEADING, Kind.TABLE_HEADER, Kind.CODE) or line.asks or not line.size:
+    if line.kind is Kind.CODE:
+        # What a sentence introduces is found through that sentence.
+        above = page.before(line)[:1]
+        return bool(above and not above[0].introduces) or bool(line.headings and not above)
+    if line.kind in (Kind.HEADING, Kind.TABLE_HEADER) or line.asks or not line.size:
         return False
     is_scrap = line.kind is Kind.SENTENCE and line.size < 3 and not (line.is_stopped or line.introduces)
     return not is_scrap
@@ -57,18 +62,44 @@ def can_answer(page: Page, line: Line) -> bool:
 
 def complete(page: Page, line: Line, asked: Asked) -> tuple[Line, ...]:
     """The reply's lines in source order, or none if it cannot be made whole."""
-    if line.kind is Kind.ROW:
-        lines = _table(page, line, asked)
-    elif line.kind in LISTED:
-        lines = _list(page, line)
-    else:
-        lines = _prose(page, line, asked)
-    lines = _in_order(lines)
-    if not lines or lines[-1].introduces or _size(lines) > MAX_REPLY_WORDS:
-        return ()
-    if any(part.is_garbled for part in lines) or _lost_its_condition(page, line):
+    lines = _prose(page, line, asked) if line.kind is Kind.SENTENCE else _structure(page, line, asked)
+    if not _is_whole(lines := _in_order(lines)) or _lost_its_condition(page, line):
         return ()
     return tuple(_in_order([*_governing_headings(page, lines), *lines]))
+
+
+def complete_unread(page: Page, line: Line, asked: Asked) -> tuple[Line, ...]:
+    """For a language whose "however" and "only" are unknown: the whole paragraph, under its headings."""
+    lines = _paragraph(page, line, asked) if line.kind is Kind.SENTENCE else _structure(page, line, asked)
+    if not _is_whole(lines := _in_order(lines)):
+        return ()
+    headings = [above for above in lines[0].headings if above.words != page.passage.title or above.asks]
+    return (*headings, *lines)
+
+
+def _is_whole(lines: Sequence[Line]) -> bool:
+    is_finished = bool(lines) and not lines[-1].introduces
+    return is_finished and _size(lines) <= MAX_REPLY_WORDS and not any(line.is_garbled for line in lines)
+
+
+def _structure(page: Page, line: Line, asked: Asked) -> list[Line]:
+    if line.kind is Kind.ROW:
+        return _table(page, line, asked)
+    if line.kind in LISTED:
+        return _list(page, line)
+    above = page.before(line)[:1]
+    if above and above[0].kind in LISTED:
+        return [*_list(page, above[0]), line]
+    return [*(other for other in above if other.kind is Kind.SENTENCE), line]
+
+
+def _paragraph(page: Page, line: Line, asked: Asked) -> list[Line]:
+    lines = page.block(line)
+    if _size(lines) > WHOLE_PARAGRAPH_WORDS:
+        at = lines.index(line)
+        lines = lines[max(0, at - 1) : at + 3]
+    lead = [above for above in page.before(lines[0])[:1] if above.introduces]
+    return [*lead, *lines, *_introduced(page, lines[-1], asked)]
 
 
 def lead_in(page: Page, line: Line) -> list[Line]:
@@ -156,14 +187,14 @@ def _introduced(page: Page, line: Line, asked: Asked) -> list[Line]:
     if not below:
         return []
     first = below[0]
+    if first.kind is Kind.CODE:
+        return [first] if line.introduces or first.size <= WHOLE_LIST_WORDS else []
     if not line.introduces and (first.kind is Kind.SENTENCE or not _POINTS_AHEAD.search(line.words)):
         return []
     if first.kind in LISTED:
         return _entries(page, first)
     if first.kind is Kind.TABLE_HEADER:
         return _rows_asked_for([row for row in below if row.header is first], asked)[:WHOLE_TABLE_ROWS]
-    if first.kind is Kind.CODE:
-        return [first]
     # In plain text, a list is a run of lines with no full stop until its last.
     unstopped = list(takewhile(lambda entry: not entry.is_stopped and entry.kind is Kind.SENTENCE, below))
     return _within(below[: len(unstopped) + 1], WHOLE_LIST_WORDS)
