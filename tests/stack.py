@@ -33,6 +33,7 @@ class Stack:
     url: str
     log: Path
     allowed_port: int
+    pid: int = 0
     email: str = ""
     password: str = ""
 
@@ -65,6 +66,7 @@ def running_stack(folder):
     with stack.log.open("w") as log:
         command = [sys.executable, "-m", "tenet", "up", "--port", str(port)]
         process = subprocess.Popen(command, env=stack.environment, stdout=log, stderr=log)
+    stack.pid = process.pid
     try:
         eventually(lambda: "Ctrl-C" in stack.log.read_text() or process.poll() is not None, seconds=900)
         printed = stack.log.read_text()

@@ -21,6 +21,7 @@ from apps.inference.routes import route_for
 from apps.policies.policy import Policy
 from apps.sources.hosted_reranking import retrieve_as_routed
 from apps.sources.retrieval import Retrieval, retrieve
+from apps.sources.spaces.state import active_space
 from apps.sources.values import Passage
 from apps.verification.verifier import Verified, verify_draft
 
@@ -52,9 +53,10 @@ def _answer_with_model(inquiry: Inquiry, models: TurnModels) -> Decision | GaveU
 def _answer_locally(inquiry: Inquiry, stages: Stages) -> Decision:
     # It searches for itself: its confidence is calibrated on the local ranking of the customer's words.
     with stages.run("retrieve") as record:
+        embedder = active_space().local_model
         passages = _usable(retrieve(inquiry.text, history=inquiry.history, scopes=inquiry.scopes), record)
     with stages.run("draft") as record:
-        drafted = draft_answer(inquiry.text, inquiry.history, passages)
+        drafted = draft_answer(inquiry.text, inquiry.history, passages, embedder=embedder)
         record.update(by="local", confidence=float(drafted.confidence))
         if isinstance(drafted, Abstention):
             return HandOff(Handoff.Reason.NO_ANSWER)

@@ -87,8 +87,8 @@ class DocumentPage(Page):
         return document.error or ", ".join(document.topics)
 
     @operation(_("Upload files"), UploadForm, on_row=False, permission=CHANGE)
-    def upload(self, actor: Actor, uploads: "list[UploadedFile[Any]]", scopes: list[str]) -> None:
-        put_files(uploads, scopes=scopes, actor=actor)
+    def upload(self, actor: Actor, uploads: "list[UploadedFile[Any]]", **fields: Any) -> None:
+        put_files(uploads, **fields, actor=actor)
 
     @operation(_("Write a document"), TextForm, on_row=False, permission=CHANGE)
     def write(self, actor: Actor, title: str, **fields: Any) -> Document:

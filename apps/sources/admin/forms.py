@@ -1,6 +1,7 @@
 from typing import Any
 
 from django import forms
+from django.conf import settings
 from django.utils.translation import gettext_lazy as _
 
 from apps.sources.readers import SUFFIXES
@@ -9,11 +10,14 @@ from apps.tenants.console.forms import ConsoleForm, ListField, LongText
 
 class ManyFilesInput(forms.FileInput):
     allow_multiple_selected = True
-    template_name = "console/files_input.html"
+    template_name = "sources/files_input.html"
+
+    def get_context(self, name: str, value: Any, attrs: dict[str, Any] | None) -> dict[str, Any]:
+        return super().get_context(name, value, attrs) | {"limit": settings.TENET_MAX_UPLOAD_BYTES}
 
 
 class FilesField(forms.FileField):
-    widget = ManyFilesInput(attrs={"accept": ",".join(SUFFIXES), "class": "tenet-files"})
+    widget = ManyFilesInput(attrs={"accept": ",".join(SUFFIXES)})
 
     def clean(self, data: Any, initial: Any = None) -> list[Any]:
         clean_one = super().clean
@@ -33,6 +37,7 @@ class UploadForm(ScopesForm):
             "A file replaces an earlier one of its name."
         ),
     )
+    folder = forms.CharField(widget=forms.HiddenInput, required=False, max_length=300)
     field_order = ["uploads"]
 
 

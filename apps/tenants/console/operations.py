@@ -8,7 +8,7 @@ from django.contrib import messages
 from django.core.exceptions import PermissionDenied
 from django.db.models import Model
 from django.forms import Form
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.utils.translation import gettext as _
@@ -82,14 +82,17 @@ def serve(page: Any, chosen: Operation, request: HttpRequest, object_id: str | N
     )
     form = chosen.form(**posted, initial=page.initial_for(row) if row else request.GET.dict())
     context = {"title": chosen.label, "operation": chosen, "form": form, "back": page.url_of(row)}
+    by_script = request.headers.get("Accept") == "application/json"
     if form.is_valid():
         try:
             result = chosen.run(page, actor_of(request), *([row] if row else []), **form.cleaned_data)
         except TenetError as error:
             form.add_error(None, str(error))
         else:
-            if not isinstance(result, Shown | Findings):
+            if not (by_script or isinstance(result, Shown | Findings)):
                 messages.success(request, _("%s: done.") % chosen.label)
                 return redirect(page.url_of(result if isinstance(result, Model) else None))
             context["shown" if isinstance(result, Shown) else "findings"] = result
+    if by_script:
+        return JsonResponse({"errors": [error for errors in form.errors.values() for error in errors]})
     return TemplateResponse(request, "console/operation.html", page.context_for(request, row) | context)
