@@ -1,6 +1,8 @@
 """Reads settings from the environment, and names the variable when one is wrong."""
 
 import os
+import re
+from typing import Any
 from urllib.parse import urlsplit
 
 from apps.common.errors import InvalidInput
@@ -23,3 +25,21 @@ def public_url() -> str:
     if parts.scheme not in ("http", "https") or not parts.hostname or parts.path:
         raise InvalidInput(f"TENET_PUBLIC_URL must look like https://support.example.com, not {value!r}.")
     return value
+
+
+def file_storage() -> dict[str, Any]:
+    """The bucket is the operator's, so its endpoint, region and keys come from the machine's AWS setup."""
+    value = os.environ.get("TENET_STORAGE_URL", "").strip()
+    if not value:
+        return {"BACKEND": "django.core.files.storage.FileSystemStorage"}
+    found = re.fullmatch(r"s3://([\w.-]+)((?:/[^/?#]+)*)/?", value)
+    if not found:
+        raise InvalidInput("TENET_STORAGE_URL must look like s3://bucket or s3://bucket/prefix.")
+    options = {
+        "bucket_name": found[1],
+        "location": found[2].lstrip("/"),
+        "max_memory_size": 8 * 1024 * 1024,  # By default a file of any size is read into memory.
+        # Guessed from its name, a trace archive would be marked for clients to unpack as they download it.
+        "object_parameters": {"ContentType": "application/octet-stream"},
+    }
+    return {"BACKEND": "storages.backends.s3.S3Storage", "OPTIONS": options}

@@ -8,7 +8,7 @@ import dj_database_url
 import django_stubs_ext
 
 from apps.common.folders import home_folder
-from tenet.environment import public_url, whole_number, words
+from tenet.environment import file_storage, public_url, whole_number, words
 from tenet.local.secret_key import secret_key
 from tenet.local.services import database_url, redis_url
 
@@ -24,7 +24,10 @@ TENET_MAX_JSON_DEPTH = whole_number("TENET_MAX_JSON_DEPTH", 64)
 TENET_MAX_UPLOAD_BYTES = whole_number("TENET_MAX_UPLOAD_BYTES", 100 * MEGABYTE)
 TENET_MAX_PAGES = whole_number("TENET_MAX_PAGES", 5_000)
 TENET_MAX_UNPACKED_BYTES = whole_number("TENET_MAX_UNPACKED_BYTES", 1024 * MEGABYTE)
+TENET_MAX_TEXT_CHARACTERS = whole_number("TENET_MAX_TEXT_CHARACTERS", 20_000_000)
+TENET_MAX_ARCHIVE_FILES = whole_number("TENET_MAX_ARCHIVE_FILES", 10_000)
 TENET_MAX_CRAWL_PAGES = whole_number("TENET_MAX_CRAWL_PAGES", 10_000)
+TENET_CRAWL_REQUESTS_PER_SECOND = whole_number("TENET_CRAWL_REQUESTS_PER_SECOND", 4)
 TENET_CHUNK_WORDS = whole_number("TENET_CHUNK_WORDS", 100)
 TENET_READ_MEGABYTES = whole_number("TENET_READ_MEGABYTES", 2048)
 TENET_READ_SECONDS = whole_number("TENET_READ_SECONDS", 300)
@@ -136,6 +139,10 @@ LOGIN_REDIRECT_URL = "/admin/"
 
 STATIC_URL = "/static/"
 SERVESTATIC_USE_FINDERS = True  # Served from the installed packages, so there is no collectstatic step.
+STORAGES = {
+    "default": file_storage(),
+    "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+}
 MEDIA_ROOT = home_folder() / "files"
 FILE_UPLOAD_PERMISSIONS = 0o600
 FILE_UPLOAD_DIRECTORY_PERMISSIONS = 0o700

@@ -1,16 +1,17 @@
 import os
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from apps.common.errors import InvalidInput, TenetError
 from tenet.cli.shared import application_in, printable, scope_option, tenant_option, work_or_wait
+from tenet.cli.syncing import complain, follow_sync, start_sync
 from tenet.local.output import report
 
 if TYPE_CHECKING:
-    from uuid import UUID
+    from django.db.models import QuerySet
 
     from apps.sources.models import Document
 
@@ -19,31 +20,54 @@ if TYPE_CHECKING:
 @click.argument("places", nargs=-1, required=True, metavar="PATH_OR_URL...")
 @tenant_option
 @scope_option("Show the documents only to callers with this scope.")
-def ingest(places: tuple[str, ...], slug: str, scopes: tuple[str, ...]) -> None:
-    """Index files, folders and web pages: text, Markdown, HTML and PDF.
+@click.option("--crawl", is_flag=True, help="Follow each page's links, and keep the site in sync.")
+@click.option("--include", multiple=True, metavar="PATTERN", help="Sync only these paths. Can be repeated.")
+@click.option("--exclude", multiple=True, metavar="PATTERN", help="Never sync these paths. Can be repeated.")
+@click.option("--interval-minutes", type=int, metavar="N", help="The time between syncs. A day by default.")
+@click.option("--force", is_flag=True, help="Believe what a sync finds, even if it looks like an outage.")
+@click.option("--credential", help="For S3: ACCESS_KEY_ID:SECRET, or a reference such as env://NAME.")
+@click.option("--region", help="For S3: the bucket's region.")
+@click.option("--endpoint", metavar="URL", help="For an S3 service other than Amazon's.")
+def ingest(places: tuple[str, ...], slug: str, scopes: tuple[str, ...], crawl: bool, **options: Any) -> None:
+    """Index files, folders, ZIP archives and web pages.
 
+    A sitemap, an s3://bucket/prefix and, with --crawl, a website are also kept in sync from then on.
     Giving one again replaces it. One that cannot be read is reported, and the rest go on.
     """
+    options = {name: value for name, value in options.items() if value is not None and value != ()}
+    force = options.pop("force")
     with application_in(slug):
+        from django.db.models import Q
+
         from apps.sources.models import Document
 
-        added: dict[UUID, str] = {}
-        failures = 0
+        synced = [place for place in dict.fromkeys(places) if _is_synced(place, crawl)]
+        if (options or force) and not synced:
+            flag = next(iter(options), "force").replace("_", "-")
+            raise InvalidInput(f"--{flag} is for a sitemap, an s3:// address, or a website with --crawl.")
+        added, sources, failures = [], [], 0
         for place in dict.fromkeys(found for given in places for found in _expand(given)):
             try:
-                added[_add(place, scopes).id] = place
+                if place in synced:
+                    sources.append(start_sync(place, scopes, force=force, **options))
+                else:
+                    added.append(_add(place, scopes).id)
             except TenetError as error:
                 failures += 1
-                _complain(place, str(error))
-        if added:
-            _wait_until_indexed(list(added))
-        for document in Document.objects.filter(id__in=added, status=Document.Status.FAILED).defer("text"):
-            failures += 1
-            _complain(added.pop(document.id), document.error)
-    if added:
-        click.echo(f"Indexed {len(added)} document{'' if len(added) == 1 else 's'}.")
+                complain(place, str(error))
+        documents = Document.objects.filter(Q(id__in=added) | Q(archive__in=added) | Q(source__in=sources))
+        _prepare_to_index(documents, is_syncing=bool(sources))
+        failures += sum(not follow_sync(source) for source in sources)
+        _wait_until_indexed(documents)
+        failures += _report(documents)
     if failures:
         raise SystemExit(1)
+
+
+def _is_synced(place: str, crawl: bool) -> bool:
+    from apps.sources.sync.addresses import is_sitemap
+
+    return place.lower().startswith("s3://") or (_is_url(place) and (crawl or is_sitemap(place)))
 
 
 def _is_url(place: str) -> bool:
@@ -51,7 +75,7 @@ def _is_url(place: str) -> bool:
 
 
 def _expand(place: str) -> Iterator[str]:
-    """A folder stands for the readable files in it that are not hidden."""
+    """A folder stands for the readable files in it that are not hidden, nor Office's locks."""
     from apps.sources.readers import SUFFIXES
 
     if _is_url(place) or not os.path.isdir(place):  # noqa: PTH112 - Path.is_dir raises on a bad name
@@ -60,7 +84,8 @@ def _expand(place: str) -> Iterator[str]:
     files = [
         path
         for path in sorted(Path(place).rglob("*"))
-        if not path.is_dir() and not any(part.startswith(".") for part in path.relative_to(place).parts)
+        if not path.is_dir()
+        and not any(part.startswith((".", "~$")) for part in path.relative_to(place).parts)
     ]
     readable = [str(path) for path in files if path.suffix.lower() in SUFFIXES]
     if readable and len(readable) < len(files):
@@ -72,6 +97,7 @@ def _add(place: str, scopes: tuple[str, ...]) -> "Document":
     from django.core.files import File
 
     from apps.sources.documents import put_file
+    from apps.sources.readers import SUFFIXES
     from apps.sources.sync.download import put_url
     from apps.tenants.access import SYSTEM
 
@@ -80,7 +106,7 @@ def _add(place: str, scopes: tuple[str, ...]) -> "Document":
     path = Path(place)
     try:
         if path.is_dir():
-            raise InvalidInput("The folder has no text, Markdown, HTML or PDF files.")
+            raise InvalidInput(f"The folder has no file that Tenet reads: {', '.join(SUFFIXES)}.")
         if path.exists() and not path.is_file():
             raise InvalidInput("This is not a regular file.")
         with path.open("rb") as file:
@@ -91,22 +117,36 @@ def _add(place: str, scopes: tuple[str, ...]) -> "Document":
         raise InvalidInput(f"{error.strerror}.") from None
 
 
-def _wait_until_indexed(document_ids: "list[UUID]") -> None:
-    from tqdm import tqdm
-
+def _prepare_to_index(documents: "QuerySet[Document]", *, is_syncing: bool) -> None:
     from apps.inference.local import prepare_models
     from apps.jobs.models import Queue
     from apps.jobs.presence import has_worker
-    from apps.sources.models import Document
 
-    pending = Document.objects.filter(id__in=document_ids, status=Document.Status.PENDING)
-    if pending.exists() and not has_worker(Queue.INDEXING):
+    if (is_syncing or documents.filter(status="pending").exists()) and not has_worker(Queue.INDEXING):
         prepare_models(report, embedder_only=True)
-    with tqdm(total=len(document_ids), desc="Indexing", unit="doc", mininterval=0.5, leave=False) as bar:
-        while remaining := pending.count():
-            bar.update(len(document_ids) - remaining - bar.n)
+
+
+def _wait_until_indexed(documents: "QuerySet[Document]") -> None:
+    from tqdm import tqdm
+
+    from apps.jobs.models import Queue
+    from apps.sources.documents import count_by_status
+
+    if not documents.filter(status="pending").exists():
+        return
+    with tqdm(desc="Indexing", unit="doc", mininterval=0.5, miniters=0, leave=False) as bar:
+        while (counts := count_by_status(documents))["pending"]:
+            bar.total = sum(counts.values())  # It grows as archives are unpacked.
+            bar.update(bar.total - counts["pending"] - bar.n)
             work_or_wait(Queue.INDEXING)
 
 
-def _complain(place: str, cause: str) -> None:
-    click.echo(printable(f"Error: {click.format_filename(place)}: {cause}"), err=True)
+def _report(documents: "QuerySet[Document]") -> int:
+    """Returns how many failed. An archive is counted as the files in it."""
+    files = documents.filter(members=None)
+    failed = files.filter(status="failed").order_by("external_id").values_list("external_id", "error")
+    for external_id, error in failed:
+        complain(external_id, error)
+    if ready := files.filter(status="ready").count():
+        click.echo(f"Indexed {ready} document{'' if ready == 1 else 's'}.")
+    return len(failed)
