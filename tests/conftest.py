@@ -4,6 +4,8 @@ import os
 import shutil
 import tempfile
 
+import pytest
+
 for variable in [name for name in os.environ if name.startswith("TENET_")] + ["DATABASE_URL", "REDIS_URL"]:
     if variable != "TENET_CACHE":
         os.environ.pop(variable, None)
@@ -14,6 +16,14 @@ from tenet.bootstrap import setup_django  # noqa: E402
 setup_django()
 
 pytest_plugins = ["tests.fixtures"]
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Across processes, a file's tests stay together, and so do all that share the running stack."""
+    for item in items:
+        file = item.nodeid.partition("::")[0]
+        item.add_marker(pytest.mark.xdist_group("story" if file.startswith("tests/story/") else file))
 
 
 def pytest_unconfigure():

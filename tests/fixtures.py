@@ -12,7 +12,7 @@ from apps.common.folders import home_folder
 from apps.common.tenancy import enter_tenant
 from apps.jobs import tasks  # noqa: F401 - registers them
 from apps.jobs.celery import app
-from apps.jobs.models import Queue
+from apps.jobs.models import Job, Queue
 from apps.jobs.presence import Heartbeat
 from apps.sources.models import EmbeddingSpace
 from apps.sources.spaces.registry import create_default_space
@@ -27,6 +27,8 @@ from tests.world import World, eventually
 
 CAST = ("acme", "neighbour")
 
+_has_worker = threading.Event()
+
 
 @pytest.fixture(scope="session")
 def services(django_db_blocker):
@@ -40,6 +42,8 @@ def services(django_db_blocker):
 def database(services):
     """Two tenants, as they were when they were created."""
     yield
+    if _has_worker.is_set():
+        eventually(_no_job_is_running)
     _reset()
 
 
@@ -66,7 +70,9 @@ def worker(services):
     heartbeat = Heartbeat(Queue.values)
     with start_worker(app, pool="threads", concurrency=3, queues=Queue.values, perform_ping_check=False):
         heartbeat.start()
+        _has_worker.set()
         yield
+        _has_worker.clear()
         heartbeat.stop()
 
 
@@ -91,6 +97,12 @@ def model(settings):
         settings.TENET_ALLOW_HOSTS = [server.address]
         yield scripted
         scripted.release.set()
+
+
+def _no_job_is_running():
+    """One would write to the tables while they are being emptied."""
+    Job.objects.filter(lease=None).delete()
+    return not Job.objects.exists()
 
 
 def _reset():
