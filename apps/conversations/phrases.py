@@ -113,7 +113,8 @@ _WANT = (
 # A request ends with the person, or goes on with one of these. "Contact a representative payee" is neither.
 _THEN = (
     "(?=$| (?:about|regarding|please|pls|plz|now|right|asap|immediately|urgently|today|instead|directly|here"
-    "|who|that|to|at|in|on|from|for|because|as|so|and|or|not|if|i|this|thanks|thank|already|real)\\b)"
+    "|who|that|to|at|in|on|from|for|because|as|so|and|or|not|if|i|this|thanks|thank|already|real"
+    "|my|our|im|ive|it|its|the|we|you|your|nobody|nothing)\\b)"
 )
 _AND_NO_MORE = (
     "(?=$| (?:please|pls|plz|now|right|asap|immediately|instead|here|not|to (?:talk|speak|chat))\\b)"
@@ -121,6 +122,7 @@ _AND_NO_MORE = (
 
 REQUEST = _either(
     rf"\b(?:{_TALK}|{_HAND_OVER}) (?:{_SOMEBODY}|{_A}{_TEAM}){_THEN}",
+    rf"\b(?:{_TALK}|{_HAND_OVER}) {_A}{_KIND}(?:human|person|someone|somebody)\b(?! resources| elses)",
     rf"\b(?:{_REACH})(?: to| with)? {_SOMEBODY}{_THEN}",
     rf"\b{_WANT} {_SOMEBODY}{_AND_NO_MORE}",
     rf"\b(?:{_WANT}|is there|help from) {_A}(?:{_REAL} {_KIND}{_INDIVIDUAL}|human\b){_THEN}",

@@ -25,6 +25,7 @@ EXAMPLES = {
         *("Can I talk to someone about my order?", "i wnat to speek to a humna", "speakwith an operater"),
         *("This is useless. Transfer me to a live agent", "Is there a real person I can talk to?"),
         *("I don't want a bot, I want a person", "I don't know how to reach an agent"),
+        *("I want to speak to a human order 123 is late", "let me talk to an agent my bike broke"),
         *("I'd like to speak to customer service", "Could someone call me?"),
         *("Quiero hablar con una persona", "Ich möchte mit einem Mitarbeiter sprechen"),
         *("Je veux parler à un conseiller", "オペレーターにつないでください", "担当者と話したいです"),
