@@ -146,7 +146,7 @@ def test_a_scope_with_a_thousandth_of_the_chunks_gets_full_results(in_acme, monk
         "wide": store("wide", vectors["wide"], "refund refund"),
         "narrow": store("narrow", vectors["narrow"], "refund of a long and wordy kind"),
     }
-    assert set(keyword.search_keywords({"refund": 1.0}, scopes=["narrow"], limit=50)) == set(ids["narrow"])
+    assert set(keyword.search_keywords([{"refund": 1.0}], scopes=["narrow"], limit=50)) == set(ids["narrow"])
     assert len(ids["wide"]) > pgvector.EXACT_UP_TO
     for scope, limit in (("narrow", 4), ("wide", 100)):
         hits = 0
