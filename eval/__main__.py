@@ -34,7 +34,7 @@ SUITES = {
 @click.option(
     "--data",
     type=click.Path(exists=True, file_okay=False, path_type=Path),
-    help="The folder of public sets. Only the demo and languages suites run without it.",
+    help="The folder of public sets. The demo, approved, languages and scale suites need none.",
 )
 @click.option("--limit", type=click.IntRange(min=1), help="Use only the first cases of each set.")
 @click.option(

@@ -121,7 +121,7 @@ def test_an_operator_sets_up_a_tenant_and_embeds_its_widget(stack, new_page, oth
     (tmp_path / "broken.pdf").write_bytes(b"%PDF-1.7 not really")
     page.get_by_role("link", name=re.compile("Documents$")).click()
     page.get_by_role("link", name="Upload files").click()
-    page.get_by_label("Files").set_input_files([tmp_path / "care.md", tmp_path / "broken.pdf"])
+    page.locator("#id_uploads").set_input_files([tmp_path / "care.md", tmp_path / "broken.pdf"])
     screenshot(page, "console-upload")
     page.get_by_role("button", name="Upload files").click()
     expect(page.locator("#result_list")).to_be_visible()
@@ -129,7 +129,7 @@ def test_an_operator_sets_up_a_tenant_and_embeds_its_widget(stack, new_page, oth
     expect(page.locator("#result_list")).to_contain_text("Failed")
     screenshot(page, "console-documents")
     page.get_by_role("link", name="Descaling").click()
-    expect(page.locator(".tenet-text")).to_contain_text(HOSTILE)
+    expect(page.locator("#document")).to_contain_text(HOSTILE)
     screenshot(page, "console-document")
 
     (tmp_path / "index.html").write_text(f"<!doctype html><title>Kettles</title>{tag}")
