@@ -1,4 +1,4 @@
-"""Turns each file of a ZIP archive into a document. The archive's own document lists them and waits for them."""
+"""Makes a document of each file in a ZIP archive, whose own document lists them and waits for them."""
 
 import hashlib
 from datetime import timedelta

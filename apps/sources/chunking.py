@@ -135,7 +135,7 @@ def _fit(text: str, atom: _Atom, words: int) -> Iterator[_Atom]:
 
 
 def _fit_code(text: str, atom: _Atom, words: int) -> Iterator[_Atom]:
-    """Code stays whole up to the longest chunk. Past that it is cut between lines, which keep their indent."""
+    """Code stays whole up to the longest chunk. Past that it is cut between lines, indent and all."""
     longest = words * MAX_CHARACTERS_PER_WORD
     lines = [match.span() for match in _FILLED_LINE.finditer(text, atom.start, atom.end)]
     fence, first = lines[0], 0

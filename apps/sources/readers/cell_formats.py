@@ -39,7 +39,7 @@ def _in_full(number: float) -> str:
 
 @lru_cache(maxsize=1000)
 def _corrected(code: str) -> str:
-    if not is_date_format(code):  # type: ignore[no-untyped-call]
+    if not is_date_format(code):
         return code
     if code in _BY_COUNTRY or _OTHER_CALENDAR.search(re.sub(r'"[^"]*"|\\.|\[\$-\w{2}-\w+\]', " ", code)):
         return _BY_COUNTRY.get(code, "yyyy-mm-dd")

@@ -1,6 +1,7 @@
 """Bytes as text."""
 
 import re
+from contextlib import suppress
 
 from bs4.dammit import UnicodeDammit
 
@@ -11,6 +12,11 @@ _CONTROL = re.compile(r"[\x01-\x08\x0e-\x19\x1c-\x1f]")
 _COLOUR_CODE = re.compile(r"\x1b\[[\d;]{0,20}m")
 # What another alphabet, or damaged UTF-8, looks like when it is read as Windows-1252.
 _GARBLED = re.compile(r"[À-ÿ]{5}|[^\x00-\x7f\xa0•…–—·]{7}|Ã[\xa1-\xbf]|â€")
+# Polish and Czech do not look garbled, but "łż" comes out as "³¿", and "řě" as "øì".
+_CENTRAL_EUROPEAN = re.compile(r"[A-Za-z][³¹¿ì][a-zóê]|pø[eií]|øí|[a-z]œ[æc]")
+# What Excel and Notepad save in outside western Europe.
+_CODE_PAGES = ["cp1250", "cp1251", "cp1253", "cp1255", "cp1256", "cp932", "gb18030", "cp949", "cp950"]
+_ENOUGH_TO_TELL = 100
 
 
 def decode(data: bytes, declared: str | None = None) -> str:
@@ -28,9 +34,39 @@ def decode(data: bytes, declared: str | None = None) -> str:
     encoding = decoded.original_encoding or ""
     is_known = encoding.startswith("utf-") or (encoding == declared and encoding != _WESTERN)
     if decoded.contains_replacement_characters or not (is_known or _is_western(text, encoding)):
-        raise InvalidInput("The file is not UTF-8, UTF-16 or Windows-1252 text. Save it as UTF-8.")
+        text = _in_code_page(data)
+    elif not is_known and len(_CENTRAL_EUROPEAN.findall(text, 0, 100_000)) > 1:
+        text = data.decode("cp1250", errors="replace")
     return _COLOUR_CODE.sub("", text).lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _is_western(text: str, encoding: str) -> bool:
     return encoding == _WESTERN and not _GARBLED.search(text)
+
+
+def _in_code_page(data: bytes) -> str:
+    """Only when there is enough text to tell, and it reads as some language."""
+    from charset_normalizer import from_bytes  # Slow to import, and most files never need it.
+
+    sample = b"\n".join(line for line in data[:1_000_000].splitlines()[:5000] if not line.isascii())
+    is_damaged_utf8 = sample.decode(errors="replace").count("\ufffd") * 10 < sum(
+        byte > 127 for byte in sample
+    )
+    if sum(byte > 127 for byte in sample) >= _ENOUGH_TO_TELL and not is_damaged_utf8:
+        best = from_bytes(sample, cp_isolation=_CODE_PAGES, preemptive_behaviour=False).best()
+        if best and best.chaos < 0.1 and (best.coherence or _is_japanese_or_korean(str(best))):
+            with suppress(UnicodeDecodeError):
+                return data.decode(best.encoding)
+    raise InvalidInput("The file's encoding cannot be told for sure. Save it as UTF-8.")
+
+
+def _is_japanese_or_korean(text: str) -> bool:
+    """Other bytes seldom decode to this much kana, or to Hangul with no Chinese among it."""
+    kana, hangul, han = (len(re.findall(f"[{script}]", text)) for script in ("ぁ-ヶ", "가-힣", "一-鿿"))
+    return kana > han / 2 or hangul > 20 * han
+
+
+def without_fence(text: str) -> str:
+    """Data that was copied from a chat or a web page often comes inside a code fence."""
+    fenced = re.fullmatch(r"\s*```\w*(\n.*\n)```\s*", text, re.DOTALL)
+    return fenced[1] if fenced else text

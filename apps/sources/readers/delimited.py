@@ -10,7 +10,7 @@ from itertools import islice
 from pathlib import Path
 
 from apps.common.errors import InvalidInput
-from apps.sources.readers.decoding import decode
+from apps.sources.readers.decoding import decode, without_fence
 from apps.sources.readers.entries import pair_in
 from apps.sources.readers.limits import Limits
 from apps.sources.readers.sheets import Row, take_title, write_sheet
@@ -24,7 +24,7 @@ _SAMPLE_ROWS = 200
 
 
 def read(path: Path, limits: Limits) -> Extracted:
-    text = decode(path.read_bytes())
+    text = without_fence(decode(path.read_bytes()))
     limits.check_characters(len(text))
     csv.field_size_limit(limits.characters)
     if declared := _DECLARED.match(text):

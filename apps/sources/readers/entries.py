@@ -44,7 +44,12 @@ class Pair:
 @lru_cache(maxsize=256)
 def pair_in(names: tuple[str, ...]) -> Pair | None:
     """None too when there are several of a kind, as in a sheet with a column for each language."""
-    questions, answers = _places(names, f"{_QUESTION} q query 问 問"), _places(names, f"{_ANSWER} a 答")
+    # Beside a column "B", one named "A" is a choice or a grade.
+    initial = "" if _places(names, "b") else "a"
+    questions, answers = (
+        _places(names, f"{_QUESTION} q query 問 问"),
+        _places(names, f"{_ANSWER} {initial} 答"),
+    )
     if len(questions) == 1 and answers:
         return Pair(questions[0], answers[0])
     if questions and answers:
@@ -59,7 +64,7 @@ def entry(head: str, body: str, extras: Iterable[tuple[str, str]], level: int) -
     """`body` is Markdown. Short extras head the entry, where no reply takes them for part of the answer."""
     labelled = [field(name, value) for name, value in extras if value]
     context = [text for text in labelled if _is_context(text)]
-    parts = [heading("; ".join(context), level), heading(head, level + bool(context))]
+    parts: list[str] = [heading("; ".join(context), level), heading(head, level + bool(context))]
     parts.append(_below(body, level + bool(context)))
     parts += [literal(text) for text in labelled if not _is_context(text)]
     return Entry("\n\n".join(filter(None, parts)))

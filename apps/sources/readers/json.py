@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 from apps.common.errors import InvalidInput, TooLarge
-from apps.sources.readers.decoding import decode
+from apps.sources.readers.decoding import decode, without_fence
 from apps.sources.readers.entries import answer, entry, field, from_html, pair_in
 from apps.sources.readers.limits import Limits
 from apps.sources.readers.sheets import Row, write_table
@@ -31,7 +31,7 @@ _BOOKKEEPING = re.compile(
 def read(path: Path, limits: Limits) -> Extracted:
     too_deep = TooLarge(f"The JSON is nested deeper than the limit of {limits.json_depth} levels.")
     try:
-        values = list(_values(decode(path.read_bytes())))
+        values = list(_values(without_fence(decode(path.read_bytes()))))
     except RecursionError:
         raise too_deep from None
     if _is_deeper(values, limits.json_depth):

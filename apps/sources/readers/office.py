@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import BinaryIO
 from zipfile import ZipFile
 
+from lxml.etree import XMLSyntaxError
+
 from apps.common.errors import InvalidInput, TenetError
 from apps.sources.readers.limits import Limits
 from apps.sources.readers.zip import open_zip
@@ -15,6 +17,7 @@ from apps.sources.readers.zip import open_zip
 MONOSPACE = re.compile(r"courier|consol|menlo|monaco|\bmono\b|\bcode\b", re.IGNORECASE)
 
 _COMPOUND_FILE = bytes.fromhex("d0cf11e0a1b11ae1")
+_LXML_NO_MEMORY = 2
 _FOLDERS = {".docx": "word/", ".pptx": "ppt/", ".xlsx": "xl/"}
 # What Office and the libraries that write its files put in the title when nobody has.
 _STOCK_TITLES = {"word document", "powerpoint presentation", "presentation", "document", "untitled"}
@@ -36,14 +39,19 @@ def open_office(path: Path, suffix: str, limits: Limits) -> Iterator[BinaryIO]:
         except (TenetError, MemoryError):
             raise
         except Exception as error:
-            # lxml and expat report a lack of memory as a fault in the XML.
-            if "memory" in str(error).lower():
+            if _is_lack_of_memory(error):
                 raise MemoryError from None
             raise InvalidInput(damaged) from error
 
 
 def stated_title(title: str | None) -> str:
     return "" if not title or title.strip().lower() in _STOCK_TITLES else title
+
+
+def _is_lack_of_memory(error: Exception) -> bool:
+    """lxml and expat report it as a fault in the XML."""
+    is_lxmls = isinstance(error, XMLSyntaxError) and getattr(error, "code", 0) == _LXML_NO_MEMORY
+    return is_lxmls or "out of memory" in str(error)
 
 
 def _compound_cause(data: bytes, suffix: str) -> str:

@@ -14,6 +14,7 @@ from apps.sources.readers.writing import heading, inline, literal
 _HEADER_WITHIN_ROWS = 30
 # A longer row would be cut by chunking, and its later cells would lose their columns.
 _LONGEST_ROW = 600
+_UNIT = re.compile(r"[(\[]?(?:[$€£¥%]|°[CF]|USD|EUR|GBP|[kmc]?[gm]|lbs?|k?Wh?|days|hours|min)[)\]]?")
 _FIGURE = re.compile(r"[-+(−]?[$€£¥]? ?\d[\d.,:/'\s-]*[%$€£)]?")
 
 
@@ -72,7 +73,8 @@ def write_table(header: Row, body: Sequence[Row], level: int) -> Iterator[str]:
     else:
         depth = level + any(row.is_banner for row in body)
         for is_banner, run in groupby(body, key=lambda row: row.is_banner):
-            yield from (_banner(row, level) for row in run) if is_banner else _rows(names, list(run), depth)
+            rows = list(run)
+            yield from (_banner(row, level) for row in rows) if is_banner else _rows(names, rows, depth)
 
 
 def _asks(row: Row) -> bool:
@@ -129,13 +131,15 @@ def _names_pair(row: Row) -> bool:
 
 
 def _whole_header(rows: Sequence[Row], place: int) -> tuple[Row, int]:
-    """A name merged across columns is completed by the row below it. Also returns where the body starts."""
+    """With the row below, if that has its units or the rest of its names. And where the body starts."""
     header = rows[place]
     if place + 2 >= len(rows):
         return header, place + 1
     columns = sorted(header.cells | rows[place + 1].cells)
     upper, lower = ([row.cells.get(column, "") for column in columns] for row in rows[place : place + 2])
-    if not is_grouped_header(upper, lower):
+    heads_figures = rows[place + 2].figures and not rows[place + 1].figures and len(set(upper)) < len(upper)
+    gives_units = not lower[0] and all(map(_UNIT.fullmatch, filter(None, lower)))
+    if not (is_grouped_header(upper, lower) or (heads_figures and all(upper)) or gives_units):
         return header, place + 1
     return replace(header, cells=dict(zip(columns, map(joined_name, upper, lower), strict=True))), place + 2
 

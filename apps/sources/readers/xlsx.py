@@ -104,8 +104,9 @@ class _Sheet:
         if missing:
             row, column = missing[0]
             raise InvalidInput(
-                f"The formula in cell {get_column_letter(column)}{row} of the sheet {self.sheet.title!r} has no "
-                "saved result. Open the workbook in a spreadsheet program, recalculate, save and add it again."
+                f"The formula in cell {get_column_letter(column)}{row} of the sheet {self.sheet.title!r} "
+                "has no saved result. Open the workbook in a spreadsheet program, recalculate it, save it "
+                "and add it again."
             )
 
     def _hidden_rows(self) -> Iterator[int]:
@@ -125,7 +126,7 @@ class _Sheet:
     def _add_links(self) -> None:
         if not self.parser.hyperlinks.hyperlink:
             return
-        relations = get_rels_path(self.sheet._worksheet_path)
+        relations = get_rels_path(self.sheet._worksheet_path)  # type: ignore[no-untyped-call]
         archive = self.sheet.parent._archive
         related = get_dependents(archive, relations) if relations in archive.namelist() else []
         addresses = {relation.Id: relation.Target for relation in related}

@@ -53,9 +53,10 @@ def unpack(path: Path, folder: Path, limits: Limits) -> list[Member]:
         limits.check_unpacked(sum(info.file_size for _, info in files))
         members: dict[str, Member] = {}
         for number, (name, info) in enumerate(files):
-            if name in members:
-                place = PurePosixPath(name)
-                name = str(place.with_stem(f"{place.stem} ({number + 1})"))
+            place, copy = PurePosixPath(name), 1
+            while name in members:
+                copy += 1
+                name = str(place.with_stem(f"{place.stem} ({copy})"))
             members[name] = _member(archive, info, name, folder / str(number), limits)
         return sorted(members.values(), key=lambda member: member.path)
 

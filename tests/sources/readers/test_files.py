@@ -108,3 +108,17 @@ def test_a_parser_is_stopped_at_its_memory_limit(read):
 @pytest.mark.parametrize("pasted", ["#\xa0Care\xa0plans", "\x1b[1;32m# Care plans\x1b[0m"])
 def test_a_heading_pasted_from_a_page_or_a_terminal_is_still_the_title(read, pasted):
     assert read("a.md", f"{pasted}\n\n## Prices\n\nFree.").title == "Care plans"
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("Возврат товара возможен в течение месяца, если он не был в употреблении.", "cp1251"),
+        ("返品は三十日以内に受け付けます。送料はお客様のご負担となります。", "cp932"),
+        ("Zwrot jest bezpłatny, można go nadać w sklepie.", "cp1250"),
+        ("Zboží můžete vrátit do třiceti dnů, peníze přijdou během týdne.", "cp1250"),
+        ("Spørg os, før du køber. Così è più facile: 2 m³ per lunedì.", "cp1252"),
+    ],
+)
+def test_another_code_page_is_read_when_there_is_enough_to_tell(parse, text, encoding):
+    assert parse("a.txt", (f"{text}\n" * 3).encode(encoding)).text == f"{text}\n" * 3

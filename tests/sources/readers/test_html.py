@@ -103,8 +103,10 @@ def test_endless_nesting_is_refused(convert):
     [
         "<pre>\n  if a:\n      b(&quot;```&quot;)\n\n\n  c()\n</pre>",
         "<pre><code>  if a:<br>&nbsp; &nbsp; &nbsp; b(&quot;```&quot;)<br><br><br>  c()</code></pre>",
-        '<pre><div>  <b>if</b> a:</div><div>      b("```")</div><div><br></div><div></div><div>  c()</div></pre>',
-        '<table><tr><td class="linenos"><pre>1\n2</pre><td><pre>  if a:\n      b("```")\n\n\n  c()</pre></table>',
+        '<pre><div>  <b>if</b> a:</div><div>      b("```")</div>'
+        "<div><br></div><div></div><div>  c()</div></pre>",
+        '<table><tr><td class="linenos"><pre>1\n2</pre>'
+        '<td><pre>  if a:\n      b("```")\n\n\n  c()</pre></table>',
     ],
 )
 def test_code_keeps_its_lines_and_indentation(convert, markup):

@@ -47,7 +47,8 @@ def test_headings_come_from_styles_their_bases_and_bold_lines(document, text):
 
 def test_lists_are_numbered_as_word_numbers_them(document, text):
     levels = "".join(
-        f'<w:lvl w:ilvl="{depth}"><w:start w:val="1"/><w:numFmt w:val="{kind}"/><w:lvlText w:val="{label}"/></w:lvl>'
+        f'<w:lvl w:ilvl="{depth}"><w:start w:val="1"/><w:numFmt w:val="{kind}"/>'
+        f'<w:lvlText w:val="{label}"/></w:lvl>'
         for depth, (kind, label) in enumerate([("decimal", "%1."), ("lowerRoman", "%1.%2"), ("bullet", "o")])
     )
     base, again = '<w:abstractNumId w:val="90"/>', '<w:startOverride w:val="1"/>'
@@ -77,7 +78,8 @@ def test_tracked_changes_are_accepted_and_hidden_words_left_out(text):
 
 def test_links_notes_and_text_boxes(document, text):
     address = document.part.relate_to("https://example.com/a", RELATIONSHIP_TYPE.HYPERLINK, is_external=True)
-    notes = f'<w:footnotes {NAMES}><w:footnote w:id="4">{paragraph(run("Not in Norway."))}</w:footnote></w:footnotes>'
+    note = paragraph(run("Not in Norway."))
+    notes = f'<w:footnotes {NAMES}><w:footnote w:id="4">{note}</w:footnote></w:footnotes>'
     part = Part(
         PackURI("/word/footnotes.xml"), CONTENT_TYPE.WML_FOOTNOTES, notes.encode(), document.part.package
     )

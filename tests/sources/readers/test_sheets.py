@@ -5,6 +5,8 @@ import pytest
 
 from apps.common.errors import InvalidInput
 from apps.sources.chunking import chunk
+from apps.sources.structure import Kind, units
+from apps.verification.rendering import render
 from tests.sources.files import csv_text, saved, unzipped, workbook, zipped
 
 PRICES = [["Part", "Price", "Note"], ["007", "1,10 €", "NA"], ["Café; bar", "=1+1", 'The "Pro" one']]
@@ -25,6 +27,7 @@ SAVED = {
     "padded title": lambda rows: csv_text([["Our list", "", ""], *rows]),
     "empty rows": lambda rows: csv_text([each for row in rows for each in ([], [""] * 3, row)]),
     "empty columns": lambda rows: csv_text([["", row[0], "", *row[1:], ""] for row in rows]),
+    "fenced": lambda rows: f"```csv\n{csv_text(rows)}```\n",
     "spaces": lambda rows: csv_text(rows, quoting=csv.QUOTE_ALL).replace('","', '" , "'),
 }
 
@@ -63,7 +66,9 @@ def test_questions_need_no_header(parse):
     assert parse("a.csv", csv_text(FAQ[1:])).text == FAQ_TEXT
 
 
-@pytest.mark.parametrize("header", [["Question ID", "Answer rate"], ["Quarter", "A"], ["Title", "Price"]])
+@pytest.mark.parametrize(
+    "header", [["Question ID", "Answer rate"], ["Quarter", "A"], ["Title", "Price"], ["Question", "A", "B"]]
+)
 def test_other_headers_make_a_table(parse, header):
     assert parse("a.csv", csv_text([header, ["x", "y"]])).entry_starts == ()
 
@@ -107,6 +112,8 @@ def test_a_second_table_has_its_own_header(parse):
             "Returns are free, always.\n\nRefunds",
         ),
         ("Days to return,30\nFee,€5\n", "- Days to return: 30\n- Fee: €5"),
+        ("Part,Price\n,€\nBell,9\n", "| Part | Price € |\n| --- | --- |\n| Bell | 9 |"),
+        ("Item,Price,Price\nName,EU,UK\nBell,9,8\n", "| Item Name | Price EU | Price UK |"),
         (",Heron,Kite\nKilos,21,18\n", "|  | Heron | Kite |"),
         ('Plan\tWheel\n"Pro" plan\t28"\n', '| Plan | Wheel |\n| --- | --- |\n| "Pro" plan | 28" |'),
     ],
@@ -210,3 +217,18 @@ def test_a_stray_cell_at_the_far_corner_costs_nothing(parse):
     book = workbook(PRICES)
     book.active["XFD1048576"] = "x"
     assert len(parse("a.xlsx", saved(book)).text) < 200
+
+
+@pytest.mark.parametrize(
+    "cell",
+    ["007", "1.10", "NA", "=1+1", "a | b", "# of days", "*", "---", "1. Januar", "2*3*4", '"Pro"', "a\nb"],
+)
+@pytest.mark.parametrize("header", [["Question", "Answer"], ["Name", "Value"]])
+def test_a_cell_stays_as_written_and_is_never_taken_for_markup(parse, header, cell):
+    rows = [header, ["First", cell], ["Second", "Fine."]]
+    for name, content in [("a.csv", csv_text(rows)), ("a.xlsx", saved(workbook(rows)))]:
+        text = parse(name, content).text
+        said = [
+            render([text[unit.start : unit.end]]) for unit in units(text) if unit.kind is not Kind.HEADING
+        ]
+        assert cell in text and " ".join(cell.split()) in " ".join(said)

@@ -87,7 +87,7 @@ class _Reader:
         for relationship in (RELATIONSHIP_TYPE.FOOTNOTES, RELATIONSHIP_TYPE.ENDNOTES):
             if part := _related(document.part, relationship):
                 self.notes |= {
-                    (tag_of(note), note.get(qn("w:id"))): (part, note) for note in parse_xml(part.blob)
+                    (tag_of(note), note.get(qn("w:id"), "")): (part, note) for note in parse_xml(part.blob)
                 }
         self.marks: dict[tuple[str, str], str] = {}
         self.waiting: list[tuple[str, str]] = []

@@ -11,7 +11,7 @@ Element: TypeAlias = Any
 
 _OFF = ("0", "false", "off")
 _CODE_STYLE = re.compile(r"\b(?:code(?! of)|codeblock|preformatted|verbatim|listing|macro)\b|sourcecode")
-_ROMAN = list(zip((100, 90, 50, 40, 10, 9, 5, 4, 1), ["c", "xc", "l", "xl", "x", "ix", "v", "iv", "i"], strict=True))
+_ROMAN = {100: "c", 90: "xc", 50: "l", 40: "xl", 10: "x", 9: "ix", 5: "v", 4: "iv", 1: "i"}
 _DEEPEST = 8
 
 
@@ -151,7 +151,7 @@ def _spell(count: int, kind: str | None) -> str:
         text = chr(ord("a") + (count - 1) % 26) * ((count - 1) // 26 + 1)
     elif kind in ("lowerRoman", "upperRoman") and 0 < count < 400:
         text = ""
-        for worth, letters in _ROMAN:
+        for worth, letters in _ROMAN.items():
             times, count = divmod(count, worth)
             text += letters * times
     else:
