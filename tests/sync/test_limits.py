@@ -21,11 +21,12 @@ def test_nothing_leads_a_crawl_inward(acme, site):
         for site.pages in [
             {"/": redirect(inner.url)},
             {"/": home, "/robots.txt": redirect(inner.url)},
-            {"/": home, "/robots.txt": plain(f"Sitemap: {inner.url}/map.xml")},
         ]:
             assert "TENET_ALLOW_HOSTS" in source.sync()["cause"]
         site.pages = {"/": page("Help", "Welcome.", ["away", inner.url]), "/away": redirect(inner.url)}
-        source.sync()
+        site.pages["/robots.txt"] = plain(f"Sitemap: {inner.url}/map.xml")
+        assert source.sync()["status"] == "complete"
+        assert "TENET_ALLOW_HOSTS" in source.reasons[f"{inner.url}/map.xml"]
         assert "another host" in source.reasons[f"{inner.url}/"] and not inner.requests
 
 

@@ -2,7 +2,7 @@
 
 from itertools import count
 
-from apps.sources.sync import crawler
+from apps.sources.sync import findings
 from tests.loopback import Reply
 from tests.sync.places import HTML, NOT_FOUND, Synced, page, plain, redirect
 
@@ -97,8 +97,21 @@ def test_a_site_that_serves_its_home_page_for_a_deleted_article_is_not_down(sync
     assert synced.sync()["counts"] == {"changed": 1, "unchanged": 3, "removed": 1}
 
 
+def test_a_404_is_believed_only_if_it_is_repeated_while_the_site_is_up(synced, help_centre):
+    before, answers = synced.revisions, iter([NOT_FOUND, help_centre.pages["/help/shipping"]])
+    usual, help_centre.pages["/help/shipping"] = help_centre.pages["/help/shipping"], lambda _: next(answers)
+    assert synced.sync()["counts"] == {"unchanged": 5}
+
+    def go_down(request):
+        help_centre.outage = NOT_FOUND
+        return NOT_FOUND
+
+    help_centre.pages |= {"/help/shipping": usual, "/help/bikes/battery": go_down}
+    assert "went down during the sync" in synced.sync()["cause"] and synced.revisions == before
+
+
 def test_a_run_of_failures_stops_the_crawl(synced, help_centre, monkeypatch):
-    monkeypatch.setattr(crawler, "MAX_FAILURES_IN_A_ROW", 2)
+    monkeypatch.setattr(findings, "MAX_FAILURES_IN_A_ROW", 2)
     help_centre.pages |= dict.fromkeys(["/help/returns", "/help/shipping"], Reply(b"", 502))
     assert "2 pages failed in a row" in synced.sync()["cause"] and "/help/bikes/" not in help_centre.asked
 

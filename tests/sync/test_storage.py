@@ -23,6 +23,8 @@ from tests.sync.places import S3, Synced, plain
 def storage(settings, monkeypatch):
     s3 = S3()
     with serving(s3.respond) as server:
+        handler = server.RequestHandlerClass
+        monkeypatch.setattr(handler, "do_HEAD", handler.answer, raising=False)
         for name, value in {
             "TENET_STORAGE_URL": "s3://docs/tenet/",
             "AWS_ENDPOINT_URL_S3": server.url,

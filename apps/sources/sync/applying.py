@@ -90,9 +90,10 @@ def _link(item: SyncItem) -> str:
 
 
 def _was_disabled(source: Source, item: SyncItem) -> bool:
-    """Under this address before it was removed, or under one that now leads here."""
+    """Under this address before it was removed, or under one that now leads here or had its content."""
     disabled = own_documents(source).filter(enabled=False, external_id=OuterRef("address"))
-    moved = source.items.filter(run=item.run_id, outcome=Outcome.REMOVED, found__leads_to=item.address)
+    is_its_past = Q(found__leads_to=item.address) | Q(kept__fingerprint=item.found["fingerprint"])
+    moved = source.items.filter(is_its_past, run=item.run_id, outcome=Outcome.REMOVED)
     was = item.disabled or moved.filter(Q(disabled=True) | Exists(disabled)).exists()
     source.items.filter(id=item.id, disabled=True).update(disabled=False)
     return was

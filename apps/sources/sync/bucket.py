@@ -4,7 +4,7 @@ import io
 import os
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
@@ -92,7 +92,7 @@ class Bucket:
             entry, name = listed[item.address], PurePosixPath(item.address).name[-200:]
             item.found = {
                 "name": name,
-                "version": f"{entry.get('ETag') or entry.get('LastModified') or run.id}",
+                "fingerprint": f"{entry.get('ETag') or entry.get('LastModified') or run.id}",
             }
             if tally(run, "pages", 1) > settings.TENET_MAX_CRAWL_PAGES:
                 reach_limit(run)
@@ -158,7 +158,9 @@ class Bucket:
             response_checksum_validation="when_required",
             s3={"addressing_style": "path" if source.endpoint else "auto"},
         )
-        client = Session({name: (None, None, value, None) for name, value in values.items()}).create_client(
+        session = Session({name: (None, None, value, None) for name, value in values.items()})
+        session.register_component("data_loader", _api_descriptions())
+        client = session.create_client(
             "s3",
             region_name=source.region or DEFAULT_REGION,
             endpoint_url=source.endpoint or None,
@@ -190,6 +192,14 @@ class Bucket:
 class _Body(io.BytesIO):
     def stream(self) -> Iterator[bytes]:
         yield self.getvalue()
+
+
+@cache
+def _api_descriptions() -> Any:
+    """Shared, since each session would otherwise parse megabytes of JSON."""
+    from botocore.loaders import Loader
+
+    return Loader()
 
 
 def _size_refusal(name: str, size: int) -> str:

@@ -33,6 +33,7 @@ _MARKDOWN_TARGET = re.compile(r"\]\([^\s)]*\)")
 _VARYING = re.compile(r"[\d/]")
 _REFRESH = re.compile(r"\s*0\s*[;,]\s*url\s*=\s*['\"]?([^'\"]+)", re.IGNORECASE)
 _SIGN_IN_WORDS = 100
+_LINK_CHARACTERS = 700  # Still too long to be followed.
 
 
 def main() -> None:
@@ -83,7 +84,7 @@ def _directions(page: BeautifulSoup, base: str, site: str) -> dict[str, Any]:
     refresh = page.select_one("meta[http-equiv=refresh i][content]:not(noscript *)")
     onward = _REFRESH.match(str(refresh["content"])) if refresh else None
     return {
-        "links": [link for link in links if link and site_of(link) == site][:MAX_LINKS],
+        "links": [link[:_LINK_CHARACTERS] for link in links if link and site_of(link) == site][:MAX_LINKS],
         "robots": ",".join(str(each["content"]) for each in robots)[:1000],
         "canonical": (canonical and normal(str(canonical["href"]), base)) or "",
         "refresh": (onward and normal(onward[1], base)) or "",

@@ -126,7 +126,7 @@ def delete_source(source: Source, *, actor: Actor) -> None:
         source.deleted, source.credential = True, ""
         source.save()
         own_documents(source).update(enabled=False)  # An archive is locked before its files, as everywhere.
-        source.documents.update(enabled=False)
+        Document.objects.filter(archive__source=source).update(enabled=False)
         CLEAR_SOURCE.enqueue({"source_id": str(source.id)})
     _delete_some(str(source.id))
 
@@ -261,10 +261,14 @@ def _delete_some(source_id: str) -> bool:
     for _ in range(DELETES_FOR_EACH_JOB + 1):
         with transaction.atomic():
             source = Source.objects.select_for_update(no_key=True).filter(id=source_id).first()
-            document = own_documents(source).select_for_update().first() if source else None
+            if source is None:
+                return True
+            document = own_documents(source).select_for_update().first()
             if document is None:
-                SyncItem.objects.filter(source=source_id).delete()
-                Source.objects.filter(id=source_id).delete()
+                # What is left is in an archive that staff have since added by hand.
+                Document.objects.filter(source=source).update(source=None)
+                SyncItem.objects.filter(source=source).delete()
+                source.delete()
                 return True
             documents.delete_document(document, actor=SYNC)
     return False

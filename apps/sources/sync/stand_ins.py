@@ -26,7 +26,7 @@ def look_closer(run: SyncRun) -> bool:
         return True
     for item in _stand_ins(run):
         if item.role == Role.START:
-            raise SyncFailed(f"{item.address}: {item.reason and item.reason + '. '}{_STAND_IN}")
+            raise SyncFailed(f"{item.address}: {_STAND_IN} If it is the real page, sync with force.")
         settle(item, Outcome.FAILED, _STAND_IN)
         depth = item.depth + 1
         admit(run, item.kept_links, depth=depth, objection=Bounds(run, depth).against_linked)

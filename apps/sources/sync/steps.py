@@ -11,8 +11,9 @@ from apps.common.errors import InvalidInput, TooLarge
 from apps.sources.models.sync import Source, SyncItem, SyncRun
 from apps.sources.sync import applying
 from apps.sources.sync.bucket import Bucket
-from apps.sources.sync.crawler import MAX_FAILURES_IN_A_ROW, Crawler
+from apps.sources.sync.crawler import Crawler
 from apps.sources.sync.fetching import Fetcher, NoAnswer
+from apps.sources.sync.findings import MAX_FAILURES_IN_A_ROW
 from apps.sources.sync.frontier import Outcome, settle
 from apps.sources.sync.holding import SyncFailed, holding, tally
 from apps.sources.sync.verdict import judge
