@@ -33,10 +33,12 @@ _LETTERED = regex.compile(
 # German writes "the 3rd" as "der 3.", and its nouns start with a capital.
 _ORDINAL = regex.compile(
     r"(?<=\b(?i:am|im|vom|zum|zur|beim|ab|bis|de[mnrs]|das|jede[mnrs]?|ihre[mnr]?) \d{1,2})\."
-    r"|(?<=\b\d{1,2})\.(?=\s(?:Januar|Februar|März|Mai|Juni|Juli|Oktober|Dezember|(?:bis|und) \d{1,2}(?=\.))\b)"
+    r"|(?<=\b\d{1,2})\.(?=\s(?:Januar|Februar|März|Mai|Juni|Juli|Oktober|Dezember"
+    r"|(?:bis|und) \d{1,2}(?=\.))\b)"
 )
 _SPACED_ABBREVIATION = (
-    r"\b(?:[zZ]\.\s[BT]\.|[dD]\.\sh\.|[uU]\.\s[aU]\.|[iI]\.\sd\.\sR\.|[pP]\.\se[jx]\.|т\.\s[ек]\.|т\.\s(?=[дп]\.)"
+    r"\b(?:[zZ]\.\s[BT]\.|[dD]\.\sh\.|[uU]\.\s[aU]\.|[iI]\.\sd\.\sR\."
+    r"|[pP]\.\se[jx]\.|т\.\s[ек]\.|т\.\s(?=[дп]\.)"
     r"|EE\.\s(?=UU)|(?<=\p{L}\s)г\.\s(?=\p{Lu}))"
 )
 _UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]")

@@ -4,6 +4,7 @@ import unicodedata
 from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import islice
 
 import regex
 
@@ -37,7 +38,7 @@ _START_LETTERS, _END_LETTERS = 5, 4
 _HUMP = regex.compile(r"(?<=\p{L}\p{Ll})(?=\p{Lu})|(?<=[\p{Lu}\d])(?=\p{Lu}\p{Ll}{2})")
 _PATH_STEP = regex.compile(r"(?<=[a-z][a-z\d]|[a-z]_)(?:\.|::)(?=[a-z_][a-z\d_])", regex.IGNORECASE)
 _STEP = "_\u02b9_"
-"""Stands for the dot of a name. Its middle is a letter that no text uses there, so the name stays one word."""
+"""Stands for the dot of a name. Its middle counts as a letter, so the name stays one word."""
 _HEBREW_PREFIX = regex.compile(r"[והבלמשכ](?=\p{Hebrew}{3})")
 _UNSPACED = regex.compile(UNSPACED, regex.V1)
 _IDEOGRAPH = regex.compile(r"\p{Han}")
@@ -90,6 +91,15 @@ def keywords(question: str, languages: Sequence[str]) -> list[Keyword]:
     for token in tokens(_with_names_joined(question)):
         found.extend(_characters(token[1], likeliest) if token[1] else _words(token, languages, likeliest))
     return found
+
+
+def sole_name(question: str) -> str:
+    """If the question is nothing but a name or code that has parts: that name, written as one word."""
+    found = list(islice(tokens(_with_names_joined(question)), 2))
+    if len(found) != 1 or found[0][1]:
+        return ""
+    whole, *parts = _forms(found[0][0][: 4 * MAX_TERM_LENGTH], ENGLISH) or [""]
+    return whole if parts else ""
 
 
 def _with_names_joined(text: str) -> str:
@@ -162,10 +172,7 @@ def _keyword(form: str, languages: Sequence[str], likeliest: str) -> Keyword:
     matches: dict[str, float] = {}
     for language in (likeliest, *languages):
         matches |= _matches(form, language)
-    if likeliest == ENGLISH:
-        frames = stem(form) in FRAMING_TERMS
-    else:
-        frames = form in FRAMING.get(likeliest, ())
+    frames = stem(form) in FRAMING_TERMS if likeliest == ENGLISH else form in FRAMING.get(likeliest, ())
     # "Die" is a word of English, but hardly in a question that looks German.
     return Keyword(form, matches, frames=frames or not _matches(form, likeliest))
 

@@ -43,6 +43,8 @@ _STOP = {
         to w we z za ze że""",
     "tr": """ama ben benim bir biz bu da de en gibi hangi her için ile ise kim mi miyim misiniz mu musunuz
         nasıl ne neden nedir nerede o siz sizin şu ve veya ya""",
+    "id": """ada adalah akan anda apa apakah atau bagaimana bisa dan dapat dari dengan di ini itu kami kapan
+        ke pada saya tidak untuk yang""",
     "ru": """а без бы был была были было быть в вам вас ваш ваша ваше вашего ваши во вы где да для до его ее
         если есть же за и из или им их к как какая какие каким какое какой какую когда кто куда ли меня мне
         мной могу моего моей может можете можно мое мои мой мою моя мы на нам нас наш наша наши не нет ни но о
@@ -61,12 +63,12 @@ _FRAMING = {
     "de": """viel viele lange lang hoch gibt geht gehen möchte brauche benötige bekomme bekommen erhalte tun
         tue machen mache finde möglich eigentlich denn etwas jemand hallo danke frage wissen gern gerne mal
         bieten bietet passiert bedeutet heißt gilt funktioniert dauert kostet kosten teuer oft lautet schon
-        wieder jetzt guten tag über""",
+        wieder jetzt guten tag über nehmen nehme geben gebe nutzen benutzen verwenden""",
     "es": """cuánto cuánta cuántos cuántas tiempo quiero quisiera necesito hago hacer hace posible saber hola
         gracias favor pregunta ofrecen ofrecéis pasa ocurre significa funciona tarda tardan dura cuesta
-        cuestan vale precio existe cada sobre buenos buenas""",
+        cuestan vale precio usar uso dar darme existe cada sobre buenos buenas""",
     "fr": """combien temps veux voudrais souhaite besoin faire fais faut possible savoir bonjour merci plaît
-        question proposez passe signifie fonctionne prend dure coûte coûtent prix existe""",
+        question proposez passe signifie fonctionne prend dure coûte coûtent prix existe utiliser""",
     "it": """quanto quanta quanti quante tempo voglio vorrei bisogno fare faccio possibile sapere ciao grazie
         favore offrite succede significa funziona dura vuole costa costano prezzo""",
     "pt": """quanto quanta quantos quantas tempo quero gostaria preciso fazer faço possível saber olá obrigado
@@ -81,12 +83,14 @@ FRAMING = {code: frozenset(fold(words).split()) for code, words in _FRAMING.item
 
 # Without spaces there are no words to look up, so these patterns cut a question into its subjects.
 UNSPACED_FRAMING = {
-    "zh": "请问|請問|你好|您好|谢谢|謝謝|[你您我他它][们們]?|为什么|為什麼|什么时候|什麼時候|什[么麼]意思|什[么麼]"
+    "zh": "请问|請問|你好|您好|谢谢|謝謝|[你您我他它][们們]?|为什么|為什麼"
+    "|什么时候|什麼時候|什[么麼]意思|什[么麼]"
     "|怎[么麼][样樣办辦]?|怎[样樣]|如何|多[长長][时時][间間]|多少[钱錢]?|多久|哪[里裡儿些个個种種]?|是否|是不是"
     "|能不能|可不可以|有[没沒]有|可以|能够|需要|[应應][该該]|如果|一下|提供|支持|[这這那][个個]?|[几幾]"
     "|[的了吗嗎呢吧啊是在有和或与想要能会會就都也还還把被给給从從到么]",
     "ja": "教えて|場合|方法|可能|必要|意味|何[日時回年]?間?|私|[\\p{Hiragana}]",
-    "ko": "어떻게|얼마나?|언제|어디[서에]?|무엇|\\b(?:수|몇|왜|뭐)\\b|[있없]?[나까]요\\b|[합입습됩]니[까다]\\b"
-    "|[하되인]?[나가]요\\b|(?<=\\w\\w)(?:에서|으로|[은는이가을를에의도로와과할])\\b|[은는을를]\\b",
+    "ko": "어떻게|얼마나?|언제|어디[서에]?|무엇|\\b(?:수|몇|왜|뭐)\\b|[있없]?[나까]요\\b"
+    "|[합입습됩]니[까다]\\b|[하되인]?[나가]요\\b|(?<=\\w\\w)(?:에서|으로|[은는이가을를에의도로와과할])\\b"
+    "|[은는을를]\\b",
     "th": "อย่างไร|ยังไง|เท่าไ(?:หร่|ร)|อะไร|ที่ไหน|เมื่อไ(?:หร่|ร)|ได้ไหม|ไหม|หรือไม่|สามารถ|ครับ|ค่ะ|คะ|ฉัน",
 }

@@ -44,7 +44,7 @@ _SAMPLE_CHARACTERS = 1_500
 _LATIN_WEIGHT = 0.3
 _SURE_WORDS = 4
 _SURE_PROBABILITY = 0.8
-_LONG_ENOUGH_WORDS = 30
+_TELLING_SHARE = 0.1
 
 
 def detect_language(text: str) -> str:
@@ -59,18 +59,11 @@ def detect_language(text: str) -> str:
     if likeliest == ENGLISH and script == "Latin" and hits >= max(2, 2 * next_hits):
         return ENGLISH
     code, probability = _detector().classify(sample)
-    # It is sure of itself on scraps too, so a short text needs a second sign.
-    is_borne_out = (
-        script != "Latin"
-        or not "".join(_WORD.findall(sample)).isascii()
-        or _function_words(sample, [code])[code] > _function_words(sample, [ENGLISH])[ENGLISH]
-        or (code not in STOP and len(_WORD.findall(sample)) >= _LONG_ENOUGH_WORDS)
-    )
-    if code in codes and probability >= _SURE_PROBABILITY and (is_borne_out or code == ENGLISH):
-        return str(code)
+    is_sure = code in codes and probability >= _SURE_PROBABILITY
     if script != "Latin":
-        return codes[0]
-    return likeliest if hits > max(1, next_hits) else ""
+        return str(code) if is_sure else codes[0]
+    guess = str(code) if is_sure else likeliest if hits > max(1, next_hits) else ""
+    return guess if guess in ("", ENGLISH) or _is_borne_out(guess, sample) else ""
 
 
 def passage_language(text: str, document_language: str) -> str:
@@ -111,6 +104,13 @@ def _sample(text: str) -> str:
     if len(prose) <= 3 * size:
         return prose
     return "\n".join(prose[at : at + size] for at in (0, len(prose) // 2, len(prose) - size))
+
+
+def _is_borne_out(code: str, text: str) -> bool:
+    """The detector is sure of itself on lists of names too, which have few accents and no small words."""
+    words, small = _WORD.findall(text.lower()), STOP.get(code, frozenset()) - STOP[ENGLISH]
+    telling = sum(not word.isascii() or (len(word) > 1 and word in small) for word in words)
+    return telling >= _TELLING_SHARE * len(words)
 
 
 def _main_script(text: str) -> str:

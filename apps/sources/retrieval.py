@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from apps.common.database.connections import release_connection
 from apps.common.errors import InvalidInput, Unavailable
 from apps.inference.local import reranker
+from apps.sources.analysis import index_terms, sole_name
 from apps.sources.inquiry import Inquiry, inquire
 from apps.sources.keyword import search_keywords
 from apps.sources.languages import ENGLISH, language_asked_in, passage_language
@@ -61,8 +62,9 @@ def retrieve(
     if in_english and mode != "keyword" and (mended := _respelled(inquiry, stages)) != inquiry:
         inquiry, stages = mended, search.run(mended)
     ranking = stages[last_stage]
-    stages["reranked"] = _reranked(inquiry, ranking) if rerank and ranking and in_english else []
-    best = (stages["reranked"] or ranking)[:limit]
+    stages["reranked"] = _reranked(inquiry, ranking) if rerank and in_english else []
+    ranking = stages["reranked"] or ranking
+    best = (ranking if mode == "dense" else _whole_name_first(inquiry.question, ranking))[:limit]
     return Retrieval(with_surroundings(best[:SURROUNDED]) + best[SURROUNDED:], stages)
 
 
@@ -118,12 +120,27 @@ def _reranked(inquiry: Inquiry, ranking: Sequence[Passage]) -> list[Passage]:
     """Reorders the English passages among themselves. Any others keep their places."""
     release_connection()
     english = [passage for passage in ranking if passage.language == ENGLISH]
+    if not english:
+        return []
     texts = [searchable_text(passage.title, passage.piece) for passage in english[:RERANK_DEPTH]]
     reranked = blend(english, reranker().score(inquiry.in_context, texts))
     for place, passage in enumerate(ranking):
         if passage.language != ENGLISH:
             reranked.insert(place, replace(passage, score=reranked[max(0, place - 1)].score))
     return reranked
+
+
+def _whole_name_first(question: str, ranking: list[Passage]) -> list[Passage]:
+    """The models read `getUserName` as three words. Scores stay with their places, so they still fall."""
+    if not (name := sole_name(question)):
+        return ranking
+
+    def lacks_it(found: Passage) -> bool:
+        said = index_terms(searchable_text(found.title, found.piece), found.language)
+        return not set(said).issuperset(index_terms(name, found.language)[:1])
+
+    moved = zip(sorted(ranking, key=lacks_it), ranking, strict=True)
+    return [replace(found, score=place.score) for found, place in moved]
 
 
 def _ranked(found: Mapping[int, Passage], scores: Mapping[int, float]) -> list[Passage]:

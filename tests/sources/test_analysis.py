@@ -26,6 +26,8 @@ def match(question, text, language="en"):
         ("La livraison est gratuite.", "fr"),
         ("Доставка iPhone занимает три дня.", "ru"),
         ("Доставка триває три дні, і це безкоштовно.", "uk"),
+        ("Pengiriman dapat dilacak dari akun Anda dan tidak ada biaya.", "id"),
+        ("| Alvarez Pro | Milano Sport | Torino Plus | Verona Classic |\n" * 9 + "| Café |", ""),
         ("Toimitus kestää kolme päivää.", "fi"),
         ("Google Driveの設定を開きます。", "ja"),
         ("请打开 Google Drive 设置。", "zh"),

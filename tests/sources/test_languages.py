@@ -55,11 +55,11 @@ def test_a_mixed_help_centre_answers_each_question_from_its_own_language(acme, w
         "How long does delivery take?": "five days",
     }
     for question, words in expected.items():
-        turn = acme.api().post("/ask", {"question": question}).json()
+        turn = acme.api.post("/ask", {"question": question}).json()
         assert words in turn["text"], question
         assert words in "".join(citation["quote"] for citation in turn["citations"])
     assert (
-        acme.api().post("/ask", {"question": "Was kostet der Versand nach Japan?"}).json()["result"]
+        acme.api.post("/ask", {"question": "Was kostet der Versand nach Japan?"}).json()["result"]
         == "handed_off"
     )
 
@@ -69,7 +69,7 @@ def test_a_question_about_a_code_sample_gets_it_intact(acme, worker):
         f"# Python client\n\n## Retries\n\nThis client retries failed requests.\n\n{SAMPLE}\n",
         title="Python client",
     )
-    turn = acme.api().post("/ask", {"question": "How do I set max_retries in the Python client?"}).json()
+    turn = acme.api.post("/ask", {"question": "How do I set max_retries in the Python client?"}).json()
     assert f"\n{SAMPLE}\n" in turn["text"]
     assert SAMPLE in turn["citations"][0]["quote"]
 

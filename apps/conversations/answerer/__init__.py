@@ -8,7 +8,7 @@ in numbers, and `weights` chooses one and says how likely it is to be right. Tho
 from collections.abc import Sequence
 
 from apps.conversations.answerer.drafting import Abstention, Answer, Excerpt, write_draft
-from apps.conversations.answerer.other_languages import best_match
+from apps.conversations.answerer.other_languages import WEIGHTS, best_match
 from apps.conversations.answerer.signals import Option, Reading
 from apps.conversations.answerer.weights import shipped_weights
 from apps.sources.languages import ENGLISH, language_asked_in
@@ -32,13 +32,13 @@ def draft_answer(
     language = language_asked_in(question, passages)
     passages = [passage for passage in passages if (passage.language or ENGLISH) == language]
     if language == ENGLISH:
-        found = _best_in_english(question, history, passages)
+        weights, found = shipped_weights(), _best_in_english(question, history, passages)
     else:
-        found = best_match(question, history, passages, embedder)
+        weights, found = WEIGHTS, best_match(question, history, passages, embedder)
     if found is None:
         return Abstention(0.0)
     option, confidence = found
-    if confidence < (shipped_weights().threshold if threshold is None else threshold):
+    if confidence < (weights.threshold if threshold is None else threshold):
         return Abstention(confidence)
     return write_draft(option.page, option.reply, confidence)
 

@@ -26,32 +26,49 @@ from apps.sources.values import Passage, Utterance
 PASSAGES_READ = 6
 REPLIES_COMPARED = 8
 
-_CHOICE = {"covered": 3.0, "covered_in_line": 0.7, "heading_asked": 0.7, "topic": 1.5, "rank": -0.3}
-_CHOICE |= {"wrong_shape": -1.5}
-_GATE = {"bias": -5.5, "covered": 8.0, "wrong_shape": -3.0, "code_absent": -6.0, "off_topic": -4.0}
-_GATE |= {"ambiguous": -2.0}
-BY_WORDS = Weights(_CHOICE, _GATE, threshold=0.0)
-BY_WORDS_AND_MEANING = Weights(
-    _CHOICE | {"similarity": 5.0},
-    _GATE | {"bias": -9.0, "covered": 7.0, "similarity": 8.0},
-    threshold=0.0,
+# The model gives many a right reply a low cosine, so only a high one counts towards confidence.
+CLOSE_IN_MEANING = 0.5
+
+WEIGHTS = Weights(
+    choice={
+        "covered": 3.0,
+        "covered_in_line": 0.7,
+        "heading_asked": 0.7,
+        "topic": 1.5,
+        "rank": -0.3,
+        "wrong_shape": -1.5,
+        "similarity": 4.0,
+    },
+    gate={
+        "bias": -5.5,
+        "covered": 8.0,
+        "closeness": 7.0,
+        "wrong_shape": -4.0,
+        "code_absent": -8.0,
+        "off_topic": -4.0,
+        "ambiguous": -2.0,
+    },
+    threshold=0.65,
 )
+_ABOUT_AS_GOOD = 0.35
 
 _PRICE = (
     r"\p{Sc}|\d ?(?:eur|usd|chf|руб|zł|kr|tl|[円元원])|kostenlos|kostenfrei|gratis|gratuit|offert|бесплатн"
     r"|無料|免[费費运運]|무료"
 )
 _FIGURE = (
-    r"\d|[一二两兩三四五六七八九十半][个個か]?[天日周週月年小次]|\b(?:zwei|drei|vier|funf|sechs|zehn|dos|tres|cuatro"
-    r"|cinco|seis|diez|deux|trois|quatre|cinq|six|dix|due|tre|dois|duas|twee|drie|дв[ае]|двух|три|трех|пят[ьи])\b"
+    r"\d|[一二两兩三四五六七八九十半][个個か]?[天日周週月年小次]"
+    r"|\b(?:zwei|drei|vier|funf|sechs|zehn|dos|tres|cuatro|cinco|seis|diez"
+    r"|deux|trois|quatre|cinq|six|dix|due|tre|dois|duas|twee|drie|дв[ае]|двух|три|трех|пят[ьи])\b"
     r"|\b(?:tag|woche|monat|jahr|dia|semana|mes\b|ano|jour|semaine|mois|an\b|день|недел|месяц|год)"
 )
 # What a question asks for, and what an answer to it looks like. Both are matched against folded text.
 _SHAPES = {
-    r"\b(?:kost(?:et|en)?|teuer|preis|cuestan?|precio|coutent|coute|prix|costa(?:no)?|custam?|стоит|стоят|цена)\b"
-    r"|いくら|多少[钱錢]|얼마(?:인|예|입)": _PRICE,
+    r"\b(?:kost(?:et|en)?|teuer|preis|cuestan?|precio|coutent|coute|prix|costa(?:no)?|custam?"
+    r"|стоит|стоят|цена)\b|いくら|多少[钱錢]|얼마(?:인|예|입)": _PRICE,
     r"\b(?:wie (?:viele?|lange?|oft|hoch|schwer)|cuant[oa]s?|combien|quant[oaie]s?|hoeveel|hoe lang|сколько"
-    r"|как (?:долго|часто))\b|何[日時回年]|ど[のれ][くぐ]らい|多[久少长長]|[几幾]|얼마나|몇": f"{_FIGURE}|{_PRICE}",
+    r"|как (?:долго|часто))\b"
+    r"|何[日時回年]|ど[のれ][くぐ]らい|多[久少长長]|[几幾]|얼마나|몇": f"{_FIGURE}|{_PRICE}",
 }
 
 
@@ -86,13 +103,15 @@ def best_match(
     matches = [_Match(option, _signals(option, asked, language)) for option in options]
     if not matches:
         return None
-    weights = BY_WORDS
     if model == MULTILINGUAL_EMBEDDER.name:
-        matches = _with_meaning(f"{topic} {inquiry.question}".strip(), _best_first(matches, weights))
-        weights = BY_WORDS_AND_MEANING
-    best, *rest = _best_first(matches, weights)
-    ambiguous = any(_is_rival(best, other, weights) for other in rest)
-    return best.option, weights.confidence({**best.signals, "bias": 1.0, "ambiguous": float(ambiguous)})
+        matches = _with_meaning(f"{topic} {inquiry.question}".strip(), _best_first(matches))
+    best, *rest = _best_first(matches)
+    of_the_choice = {
+        "bias": 1.0,
+        "closeness": max(0.0, best.signals["similarity"] - CLOSE_IN_MEANING),
+        "ambiguous": float(any(_is_rival(best, other) for other in rest)),
+    }
+    return best.option, WEIGHTS.confidence({**best.signals, **of_the_choice})
 
 
 def _subject(text: str, language: str) -> list[Keyword]:
@@ -119,6 +138,7 @@ def _signals(option: Option, asked: _Question, language: str) -> Signals:
         "covered": _share(asked.words, said),
         "covered_in_line": _share(asked.words, frozenset(index_terms(line.words, language))),
         "heading_asked": _share(_subject(heading, language), asked_terms),
+        "similarity": 0.0,
         "topic": topic,
         "off_topic": float(bool(asked.topic) and not topic),
         "rank": math.log1p(option.rank),
@@ -137,10 +157,10 @@ def _share(words: Sequence[Keyword], said: Set[str]) -> float:
     )
 
 
-def _best_first(matches: Sequence[_Match], weights: Weights) -> list[_Match]:
+def _best_first(matches: Sequence[_Match]) -> list[_Match]:
     """One for each different reply."""
     best: dict[tuple[str, tuple[int, ...]], _Match] = {}
-    for match in sorted(matches, key=lambda match: -weights.merit(match.signals)):
+    for match in sorted(matches, key=lambda match: -WEIGHTS.merit(match.signals)):
         place = (match.option.page.passage.document_id, tuple(line.start for line in match.option.reply))
         best.setdefault(place, match)
     return list(best.values())
@@ -156,7 +176,7 @@ def _with_meaning(question: str, matches: Sequence[_Match]) -> list[_Match]:
     ]
 
 
-def _is_rival(best: _Match, other: _Match, weights: Weights) -> bool:
+def _is_rival(best: _Match, other: _Match) -> bool:
     """Whether another section fits the question about as well."""
     is_elsewhere = other.option.headings != best.option.headings
-    return is_elsewhere and weights.merit(best.signals) - weights.merit(other.signals) < 0.35
+    return is_elsewhere and WEIGHTS.merit(best.signals) - WEIGHTS.merit(other.signals) < _ABOUT_AS_GOOD

@@ -8,12 +8,11 @@ from apps.common.markup import label
 from apps.common.words import count_words
 from apps.sources.structure import LISTED, UNMARKED_LEVEL, Kind, blocks, units
 from apps.sources.values import Passage
-from apps.verification.rendering import render_row
+from apps.verification.rendering import render, render_row
 
 _CLOSERS = "*_\"'’”»)」 "
 _ADDRESS = re.compile(r"\s*\(?https?://\S+")
 _STRAY_NUMBER = re.compile(r"\d{1,2}[.)]")
-_FENCED = re.compile(r"(`{3,}+|~{3,}+)[^\n]*+\n.*\1", re.DOTALL)
 _STOPS = tuple(".!。！।")
 
 
@@ -53,7 +52,7 @@ class Line:
     @property
     def is_garbled(self) -> bool:
         """Code that has lost a fence, as when a long block was cut."""
-        return self.kind is Kind.CODE and not _FENCED.fullmatch(self.text)
+        return self.kind is Kind.CODE and render([self.text]) != self.text
 
     @property
     def is_stopped(self) -> bool:
