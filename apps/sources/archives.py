@@ -54,6 +54,8 @@ def _add_members(archive: Document) -> None:
         if is_current:
             archive.text, archive.chunked_revision = _listing(members), archive.revision
             archive.save(update_fields=["text", "chunked_revision"])
+            # Its external id may have been that of an ordinary document until now.
+            archive.links.all().delete()
             remove_chunks(archive)
 
 

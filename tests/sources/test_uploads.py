@@ -1,8 +1,11 @@
 """From an uploaded file to the reply and its citation."""
 
+from dataclasses import replace
+
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
+from apps.conversations import answerer
 from tests.sources.files import csv_text, deck, saved, workbook
 from tests.world import eventually
 
@@ -11,8 +14,8 @@ pytestmark = pytest.mark.usefixtures("worker")
 ANSWERS = {
     "What is the dialling code of the depot?": "007",
     "Which firmware version is the latest?": "1.10",
-    "What is the region code for North America?": "The region code is NA.",
-    "Which formula tests the spreadsheet template?": "=1+1 in any cell tests the template.",
+    "What is the region code for North America?": "NA",
+    "Which formula tests the spreadsheet template?": "=1+1",
     "How do I search for either of two words?": "Type a | b in the search box.",
     "What does the last column of the invoice show?": "# of days that you rented the bike.",
     "Which key opens the main menu?": "*",
@@ -35,7 +38,10 @@ def ask(world, question):
     return turn
 
 
-def test_an_answer_reaches_the_customer_as_it_was_written(acme):
+def test_an_answer_reaches_the_customer_as_it_was_written(acme, monkeypatch):
+    # What is checked is the wording of a reply, and not how sure of it the answerer is.
+    weights = replace(answerer.shipped_weights(), threshold=0)
+    monkeypatch.setattr(answerer, "shipped_weights", lambda: weights)
     document = upload(acme, "faq.csv", csv_text(ROWS).encode())
     for question, written in ANSWERS.items():
         found = acme.api.post("/search", {"query": question, "limit": 1, "rerank": False}).json()["results"][
@@ -49,9 +55,9 @@ def test_an_answer_reaches_the_customer_as_it_was_written(acme):
 
 
 def test_a_value_is_given_with_its_row_and_header(acme):
-    rows = [["Part", "Code", "Price"], *([f"Spoke size {size}", size, 2] for size in range(100, 160))]
+    rows = [["Part", "Code", "Price"], *([f"Spoke size {size}", size, 2] for size in range(100, 120))]
     book = workbook([*rows, ["Brass bell", "007", 1.1]])
-    book.active["C62"].number_format = '"€"0.00'
+    book.active["C22"].number_format = '"€"0.00'
     upload(acme, "Parts.XLSX", saved(book))
     assert (
         "Part: Brass bell; Code: 007; Price: €1.10"

@@ -1,17 +1,18 @@
 """Bytes as text."""
 
+import codecs
 import re
 from contextlib import suppress
-
-from bs4.dammit import UnicodeDammit
 
 from apps.common.errors import InvalidInput
 
 _WESTERN = "windows-1252"
+_MARKS = {codecs.BOM_UTF32_LE: "utf-32", codecs.BOM_UTF32_BE: "utf-32"}
+_MARKS |= {codecs.BOM_UTF16_LE: "utf-16", codecs.BOM_UTF16_BE: "utf-16"}
 _CONTROL = re.compile(r"[\x01-\x08\x0e-\x19\x1c-\x1f]")
 _COLOUR_CODE = re.compile(r"\x1b\[[\d;]{0,20}m")
 # What another alphabet, or damaged UTF-8, looks like when it is read as Windows-1252.
-_GARBLED = re.compile(r"[À-ÿ]{5}|[^\x00-\x7f\xa0•…–—·]{7}|Ã[\xa1-\xbf]|â€")
+_GARBLED = re.compile(r"[À-ÿ]{5}|[^\x00-\x7f\xa0•…–—·]{7}|Ã[\xa1-\xbf]|â€|\ufffd")
 # Polish and Czech do not look garbled, but "łż" comes out as "³¿", and "řě" as "øì".
 _CENTRAL_EUROPEAN = re.compile(r"[A-Za-z][³¹¿ì][a-zóê]|pø[eií]|øí|[a-z]œ[æc]")
 # What Excel and Notepad save in outside western Europe.
@@ -23,25 +24,28 @@ def decode(data: bytes, declared: str | None = None) -> str:
     """Text with Unix line ends. A statistical guess would misread a lone € or £, so the order is fixed."""
     if data.startswith(b"%PDF-"):
         raise InvalidInput("The file is a PDF, not text. Give it a name that ends in .pdf.")
-    decoded = UnicodeDammit(data, user_encodings=["utf-8", declared or _WESTERN, _WESTERN])
-    text = decoded.unicode_markup or ""
-    if not text:
-        return ""
+    try:
+        text, is_known = data.decode(), True
+    except UnicodeDecodeError:
+        text, is_known = _beyond_utf8(data, declared)
     if "\x00" in text:
         raise InvalidInput("The file holds NUL bytes, so it is binary data and not text. Save it as UTF-8.")
     if len(_CONTROL.findall(text, 0, 100_000)) > 2 + min(len(text), 100_000) / 100:
         raise InvalidInput("The file holds binary data, not text.")
-    encoding = decoded.original_encoding or ""
-    is_known = encoding.startswith("utf-") or (encoding == declared and encoding != _WESTERN)
-    if decoded.contains_replacement_characters or not (is_known or _is_western(text, encoding)):
+    if not is_known and _GARBLED.search(text):
         text = _in_code_page(data)
     elif not is_known and len(_CENTRAL_EUROPEAN.findall(text, 0, 100_000)) > 1:
         text = data.decode("cp1250", errors="replace")
     return _COLOUR_CODE.sub("", text).lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
-def _is_western(text: str, encoding: str) -> bool:
-    return encoding == _WESTERN and not _GARBLED.search(text)
+def _beyond_utf8(data: bytes, declared: str | None) -> tuple[str, bool]:
+    """The text, and whether the file itself said how to read it."""
+    stated = next((encoding for mark, encoding in _MARKS.items() if data.startswith(mark)), declared)
+    if stated and stated != _WESTERN:
+        with suppress(UnicodeError, LookupError):
+            return data.decode(stated), True
+    return data.decode(_WESTERN, errors="replace"), False
 
 
 def _in_code_page(data: bytes) -> str:

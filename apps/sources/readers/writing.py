@@ -126,7 +126,8 @@ def raised(text: str) -> str:
 def _literal_line(line: str, is_alone: bool) -> str:
     words = line.strip()
     marker = _LIST_MARKER.match(words)
-    if _OPENS_BLOCK.match(words) or (marker and is_alone):
+    is_lone_mark = len(words) == 1 and words in "-*_=:"
+    if _OPENS_BLOCK.match(words) or is_lone_mark or (marker and is_alone):
         return line.replace(words, _protected(words), 1)
     words = words[marker.end() :] if marker else words
     return inline(words).join(line.rsplit(words, 1)) if words else line

@@ -40,25 +40,46 @@ class Words:
         return "".join(text for text, _ in self.runs)
 
 
+@dataclass(frozen=True)
+class _Look:
+    is_hidden: bool
+    is_bold: bool
+    is_monospace: bool
+    is_raised: bool
+
+
 class RunReader:
     def __init__(self, styles: Styles, addresses: Mapping[str, str], note: Callable[[Element], str]) -> None:
         self.styles, self.addresses, self.note = styles, addresses, note
+        self.looks: dict[object, _Look] = {}
         self.fields: list[str] = []
         """The instruction of each field that is open. One may span runs and paragraphs."""
 
     def add(self, words: Words, paragraph: Element) -> None:
         style_id = self.styles.id_of(paragraph)
         for run, address in self._runs(paragraph, ""):
-            if any(self.styles.is_on(run, style_id, name) for name in ("w:vanish", "w:strike", "w:dstrike")):
+            look = self._look(run, style_id)
+            if look.is_hidden:
                 continue
             text = "".join(self._texts(run, words)).translate(_SYMBOLS)
             if text.strip():
-                font = self.styles.of_run(run, style_id, "w:rFonts", "w:ascii") or ""
-                words.is_monospace &= MONOSPACE.search(font) is not None
-                words.is_bold &= self.styles.is_on(run, style_id, "w:b")
-                if self.styles.of_run(run, style_id, "w:vertAlign") == "superscript":
-                    text = raised(text)
+                words.is_monospace &= look.is_monospace
+                words.is_bold &= look.is_bold
+                text = raised(text) if look.is_raised else text
             words.runs.append((text, address or _field_address("".join(self.fields[-1:]))))
+
+    def _look(self, run: Element, style_id: str | None) -> _Look:
+        """A document has many runs but few ways of setting them."""
+        own, styles = find(run, "w:rPr"), self.styles
+        key = (style_id, *((each.tag, *each.items()) for each in (() if own is None else own)))
+        if key not in self.looks:
+            self.looks[key] = _Look(
+                any(styles.is_on(run, style_id, name) for name in ("w:vanish", "w:strike", "w:dstrike")),
+                styles.is_on(run, style_id, "w:b"),
+                MONOSPACE.search(styles.of_run(run, style_id, "w:rFonts", "w:ascii") or "") is not None,
+                styles.of_run(run, style_id, "w:vertAlign") == "superscript",
+            )
+        return self.looks[key]
 
     def _runs(self, parent: Element, address: str) -> Iterator[tuple[Element, str]]:
         for child in parent:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, TypeAlias
 
 from docx.oxml.ns import nsmap, qn
@@ -16,7 +17,13 @@ _DEEPEST = 8
 
 
 def find(element: Element, path: str) -> Element:
-    return None if element is None else element.find(path, nsmap)
+    return None if element is None else element.find(_in_full(path))
+
+
+@cache
+def _in_full(path: str) -> str:
+    """Given prefixes, lxml sorts all the namespaces again for every search."""
+    return path.replace("w:", f"{{{nsmap['w']}}}")
 
 
 def value(element: Element, path: str, attribute: str = "w:val") -> str | None:
