@@ -5,6 +5,7 @@ import pytest
 
 from apps.common.folders import home_folder
 from apps.common.tenancy import outside_tenants
+from apps.inference.providers import add_provider
 from apps.jobs.models import Job
 from apps.jobs.runner import drain, run_next
 from apps.secrets.models import StoredSecret
@@ -17,7 +18,17 @@ from apps.sources.stores import outside_store_of, pgvector, pinecone, place_of, 
 from apps.sources.stores.contract import Point
 from apps.tenants.access import SYSTEM
 from apps.tenants.lifecycle import create_tenant, delete_tenant
-from tests.spaces.steps import DIMENSION, PAGES, found, hnsw_indexes, learn_pages, run_daily_job, switch
+from tests.spaces.steps import (
+    DIMENSION,
+    MODEL,
+    PAGES,
+    found,
+    hnsw_indexes,
+    learn_pages,
+    retry_until_settled,
+    run_daily_job,
+    switch,
+)
 from tests.spaces.vendors import counted
 from tests.world import World
 
@@ -147,20 +158,21 @@ def test_changing_only_the_store_embeds_nothing_and_leaves_nothing(hosted, choos
 
 
 @pytest.mark.parametrize("name", ["qdrant", "lancedb", "pinecone"])
-def test_tenants_in_one_store_are_apart_and_an_index_goes_with_its_tenant(choose_store, name):
+def test_tenants_in_one_store_are_apart_and_an_index_goes_with_its_tenant(hosted, choose_store, name):
     choice, vendor = choose_store(name)
     own = place_of(switch(**choice)).name
     learn_pages()
     with outside_tenants():
         other = World(create_tenant("short-lived"))
     with other.enter():
-        if vendor:
-            vendor.dimension = active_space().dimension
-        theirs = place_of(switch(**choice)).name
+        add_provider("fake", "openai-compatible", base_url=f"{hosted.server.url}/v1", actor=SYSTEM)
+        theirs = place_of(switch(model=MODEL, **choice)).name
     other.learn("Refunds take a year.")
     drain()
     assert other.tenant.id.hex in theirs and set(index_names(vendor)) == {own, theirs} and len(held()) == 3
     with outside_tenants():
         delete_tenant(other.tenant, actor=SYSTEM)
         drain()
-        assert index_names(vendor) == [own] and not StoredSecret.objects.exists()
+        assert index_names(vendor) == [own]
+        retry_until_settled()
+        assert not Job.objects.exists() and not StoredSecret.objects.exists()

@@ -83,7 +83,7 @@ class SpacePage(Page):
         registry.change_space(model=model or None, store=store or None, **server, actor=actor)
 
     @operation(
-        _("Cancel"),
+        _("Discard"),
         dangerous=True,
         offered=registry.can_cancel,
         note=_("A build is thrown away. If a removal is failing, its index is left on that server."),

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 from django.db import transaction
+from django.db.models import BigIntegerField
 
 from apps.common.database.connections import release_connection
 from apps.common.errors import InvalidInput, TenetError, Unavailable
@@ -53,14 +54,8 @@ def search_vectors(
     space: EmbeddingSpace, vector: Sequence[float], *, scopes: Sequence[str], limit: int
 ) -> dict[int, float]:
     """Cosine similarities by chunk id, best first, for a vector of unit length."""
-    postgres = PgvectorStore(space)
-    if space.is_mirrored:
-        proposed = _proposed_outside(space, vector, scopes, limit * SURPLUS)
-    else:
-        proposed = postgres.nearest(vector, scopes=scopes, limit=limit)
-    found = postgres.score(vector, scopes=scopes, limit=limit, among=proposed)
-    # Too few means that few are visible, so comparing them all is quick, or that the index fell short.
-    return found if len(found) == limit else postgres.score(vector, scopes=scopes, limit=limit)
+    proposed = _proposed_outside(space, vector, scopes, limit * SURPLUS) if space.is_mirrored else None
+    return PgvectorStore(space).search(vector, scopes=scopes, limit=limit, proposed=proposed)
 
 
 def _proposed_outside(
@@ -70,7 +65,8 @@ def _proposed_outside(
     unmirrored = list(space.backlog.order_by("-id").values_list("chunk_id", flat=True)[:MAX_UNMIRRORED])
     store = outside_store_of(space)
     release_connection()
-    return unmirrored + store.nearest(vector, scopes=scopes, limit=limit)
+    nearest = store.nearest(vector, scopes=scopes, limit=limit)[:limit]
+    return unmirrored + [chunk for chunk in nearest if 0 < chunk <= BigIntegerField.MAX_BIGINT]
 
 
 def _mean_of(texts: Sequence[tuple[str, float]], space: EmbeddingSpace) -> Vectors:

@@ -1,9 +1,10 @@
 """Keeps the vectors in step with one document's chunks."""
 
 from collections.abc import Mapping, Sequence
+from uuid import UUID
 
 from django.db import connection, transaction
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 
 from apps.jobs.outbox import JobKind, Queue
 from apps.sources.models import Chunk, Document, EmbeddingSpace
@@ -24,7 +25,7 @@ _COPY = """
 
 def embed_next_chunks(document: Document) -> None:
     """Call it outside any transaction. A space that is being built fetches its own."""
-    _embed_next(document.chunks.all())
+    _embed_next(document.chunks.filter(document__chunked_revision=F("document__revision")))
 
 
 def is_embedded(document: Document) -> bool:
@@ -62,7 +63,7 @@ def _lacking(chunks: QuerySet[Chunk], space: EmbeddingSpace) -> QuerySet[Chunk]:
 
 
 def _searchable(document_id: str) -> QuerySet[Chunk]:
-    return Chunk.objects.filter(SEARCHABLE, document=document_id)
+    return Chunk.objects.filter(SEARCHABLE, document=UUID(document_id))
 
 
 def _embed_next(chunks: QuerySet[Chunk]) -> None:

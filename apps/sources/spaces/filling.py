@@ -112,9 +112,9 @@ def _switch_if_complete(space: EmbeddingSpace) -> None:
 @transaction.atomic
 def _mend_spaces() -> None:
     for space in hold_spaces():
+        request(FILL, space)
         if space.is_mirrored and space.prepared:
             request(RECONCILE, space)
-        request(FILL, space)
 
 
 FILL = JobKind("space.fill", Queue.INDEXING, _fill)

@@ -3,6 +3,8 @@
 A change only notes its chunks. The job sends what is then true of them, so it can be late or repeated.
 """
 
+import logging
+import time
 from collections.abc import Iterable, Sequence
 
 from django.db import transaction
@@ -15,7 +17,12 @@ from apps.sources.spaces.state import live_space, request, showing_errors
 from apps.sources.stores import open_store, outside_store_of, place_of
 from apps.sources.stores.contract import Point, fingerprint
 
+logger = logging.getLogger(__name__)
+
 POINTS_PER_JOB = 500
+LISTING_SECONDS = 120
+LISTING_SECONDS_PER_POINT = 0.01
+MAX_WRONG = 500_000
 
 _STAMPED = ("chunk_id", "digest", "conversion", "chunk__document__scopes")
 
@@ -64,19 +71,29 @@ def _reconcile(space_id: str) -> None:
     if not (space := live_space(space_id)):
         return
     with showing_errors(space):
-        store, held, wrong = outside_store_of(space), set[int](), list[int]()
-        release_connection()
-        store.create()
-        for page in store.stamps():
-            rows = _belonging(space).filter(chunk__in=page).values_list(*_STAMPED)
-            right = {chunk: _stamp(*parts) for chunk, *parts in rows}
-            wrong += [chunk for chunk, stamp in page.items() if right.get(chunk) != stamp]
-            held.update(page)
-            release_connection()
-    missing = set(_belonging(space).values_list("chunk_id", flat=True)) - held
+        differing = _differences(space)
     with transaction.atomic():
-        note_changes([space], [*wrong, *missing])
+        note_changes([space], differing)
         request(MIRROR, space)
+
+
+def _differences(space: EmbeddingSpace) -> set[int]:
+    """A listing that goes on too long is left unfinished, since every tenant shares the worker."""
+    store, wrong = outside_store_of(space), set[int]()
+    missing = set(_belonging(space).values_list("chunk_id", flat=True))
+    deadline = time.monotonic() + LISTING_SECONDS + LISTING_SECONDS_PER_POINT * len(missing)
+    release_connection()
+    store.create()
+    for page in store.stamps():
+        rows = _belonging(space).filter(chunk__in=page).values_list(*_STAMPED)
+        right = {chunk: _stamp(*parts) for chunk, *parts in rows}
+        release_connection()
+        wrong.update(chunk for chunk, stamp in page.items() if right.get(chunk) != stamp)
+        missing.difference_update(page)
+        if time.monotonic() > deadline or len(wrong) > MAX_WRONG:
+            logger.warning("The index of space %s was only partly checked.", space.id)
+            return wrong
+    return wrong | missing
 
 
 def _belonging(space: EmbeddingSpace) -> QuerySet[Embedding]:

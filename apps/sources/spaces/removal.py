@@ -1,6 +1,7 @@
 """Removes the index and vectors of a space that has been replaced, or whose tenant is being deleted."""
 
 from contextlib import suppress
+from datetime import timedelta
 
 from django.db import connection, transaction
 
@@ -11,12 +12,14 @@ from apps.secrets.namespaces import is_meant_as_reference
 from apps.secrets.references import SecretUnavailable, resolve
 from apps.secrets.store import forget_credential, keep_credential
 from apps.sources.models import EmbeddingSpace
-from apps.sources.spaces.state import Status, lock_spaces, request, showing_errors
+from apps.sources.spaces.state import Status, request, showing_errors
 from apps.sources.stores import index_name, open_store, store_of
 from apps.sources.stores.contract import Place
 from apps.tenants.access import SYSTEM
 
 VECTORS_PER_JOB = 5_000
+# A job that was running as its tenant was deleted can still write, so the index is dropped again after this.
+LAST_WRITES = timedelta(minutes=15)
 
 # A row that is locked is being deleted with its document.
 _DELETE_SOME = """
@@ -43,14 +46,13 @@ def delete_row(space: EmbeddingSpace) -> None:
 
 def drop_outside_indexes() -> None:
     """The tenant's jobs and secrets go with it, so the platform takes over the work and the key."""
-    lock_spaces()
     for space in (space for space in EmbeddingSpace.objects.all() if space.is_mirrored):
         name, key = index_name(space), _key_of(space)
+        where = {"store": space.store, "name": name, "url": space.url}
         with outside_tenants():
-            credential = key and keep_credential(key, label=f"To remove {name}", actor=SYSTEM)
-            DROP_INDEX.enqueue(
-                {"store": space.store, "name": name, "url": space.url, "credential": credential}
-            )
+            for delay in (None, LAST_WRITES):
+                credential = key and keep_credential(key, label=f"To remove {name}", actor=SYSTEM)
+                DROP_INDEX.enqueue(where | {"credential": credential}, delay=delay)
 
 
 def _key_of(space: EmbeddingSpace) -> str:

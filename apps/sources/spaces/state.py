@@ -51,7 +51,7 @@ def showing_errors(space: EmbeddingSpace) -> Iterator[None]:
     try:
         yield
     except TenetError as error:
-        row.update(error=str(error))
+        row.filter(status=space.status).update(error=str(error))
         raise
     if space.error:
         row.update(error="")

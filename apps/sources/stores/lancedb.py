@@ -10,7 +10,7 @@ import pyarrow as pa
 from lancedb.expr import col
 
 from apps.sources.stores.contract import Place, Point
-from apps.sources.stores.folders import explaining, remove_folder
+from apps.sources.stores.folders import existing_folder, explaining, remove_folder
 
 LABEL = "LanceDB"
 TABLE = "chunks"
@@ -63,7 +63,7 @@ class LanceStore:
             remove_folder(self._place)
 
     def _table(self) -> Any:
-        return lancedb.connect(self._place.folder).open_table(TABLE)
+        return lancedb.connect(existing_folder(self._place)).open_table(TABLE)
 
     @contextmanager
     def _writing(self) -> Iterator[Any]:

@@ -33,9 +33,12 @@ _EXACT = sql.SQL("""
 # The space and the cast are literals, or the space's partial index would not match. The filter is a
 # subquery for each row, which the planner cannot turn into a join that bypasses that index.
 _APPROXIMATE = sql.SQL("""
-    SELECT chunk_id FROM sources_embedding
-    WHERE space_id = {space} AND ({visible} AND chunk.id = chunk_id) IS NOT NULL
-    ORDER BY vector::halfvec({dimension}) <#> %(vector)s::halfvec({dimension}) LIMIT %(limit)s
+    SELECT chunk_id, -distance AS score FROM (
+        SELECT chunk_id, vector::halfvec({dimension}) <#> %(vector)s::halfvec({dimension}) AS distance
+        FROM sources_embedding
+        WHERE space_id = {space} AND ({visible} AND chunk.id = chunk_id) IS NOT NULL
+        ORDER BY distance LIMIT %(limit)s
+    ) AS nearest ORDER BY score DESC, chunk_id
 """)
 _CONFIGURE = sql.SQL("""
     SELECT set_config('hnsw.ef_search', %(breadth)s, true),
@@ -57,32 +60,21 @@ class PgvectorStore:
         self._run(_DROP)
 
     def nearest(self, vector: Sequence[float], *, scopes: Sequence[str], limit: int) -> list[int]:
-        with transaction.atomic():
-            self._configure(limit)
-            query = _APPROXIMATE if self._run(_HAS_MORE, scopes=list(scopes), few=EXACT_UP_TO) else _EXACT
-            return [row[0] for row in self._search(query, vector, scopes, limit)]
+        return list(self.search(vector, scopes=scopes, limit=limit))
 
-    def score(
-        self, vector: Sequence[float], *, scopes: Sequence[str], limit: int, among: list[int] | None = None
+    def search(
+        self, vector: Sequence[float], *, scopes: Sequence[str], limit: int, proposed: list[int] | None = None
     ) -> dict[int, float]:
-        """Exact cosines, best first, of the chunks that these scopes can see now."""
+        """Cosines, best first, of what these scopes can see now. `proposed` stands in for the index."""
+        asked = {"vector": HalfVector(list(vector)).to_text(), "scopes": list(scopes), "limit": limit}
         with transaction.atomic():
-            self._configure(limit)
-            return dict(self._search(_EXACT, vector, scopes, limit, among))
-
-    def _configure(self, limit: int) -> None:
-        self._run(_CONFIGURE, breadth=str(max(MIN_EF_SEARCH, limit)))
-
-    def _search(
-        self,
-        query: sql.SQL,
-        vector: Sequence[float],
-        scopes: Sequence[str],
-        limit: int,
-        among: list[int] | None = None,
-    ) -> list[Any]:
-        text = HalfVector(list(vector)).to_text()
-        return self._run(query, vector=text, scopes=list(scopes), limit=limit, among=among)
+            self._run(_CONFIGURE, breadth=str(max(MIN_EF_SEARCH, limit)))
+            if proposed is not None:
+                found = self._run(_EXACT, **asked, among=proposed)
+            else:
+                found = self._run(_HAS_MORE, **asked, few=EXACT_UP_TO) and self._run(_APPROXIMATE, **asked)
+            # With too few, either few are visible and comparing them all is quick, or the index fell short.
+            return dict(found if len(found) == limit else self._run(_EXACT, **asked, among=None))
 
     def _run(self, statement: sql.SQL, **parameters: Any) -> list[Any]:
         composed = statement.format(

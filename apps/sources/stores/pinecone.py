@@ -50,11 +50,15 @@ class PineconeStore:
             return [int(match.id) for match in found.matches]
 
     def stamps(self) -> Iterator[dict[int, str]]:
+        token = None
         with self._index() as index:
-            for page in index.list(namespace=self._name, limit=PAGE):
-                if ids := [item.id for item in page.vectors if item.id]:
-                    records = index.fetch(ids=ids, namespace=self._name).vectors
-                    yield {int(name): str((got.metadata or {}).get("stamp")) for name, got in records.items()}
+            while True:
+                page = index.list_paginated(namespace=self._name, limit=PAGE, pagination_token=token)
+                ids = [item.id for item in page.vectors if item.id]
+                records = index.fetch(ids=ids, namespace=self._name).vectors if ids else {}
+                yield {int(name): str((got.metadata or {}).get("stamp")) for name, got in records.items()}
+                if not (token := page.pagination.next if page.pagination else None):
+                    return
 
     def drop(self) -> None:
         with suppress(NotThere), self._index() as index:
@@ -63,8 +67,12 @@ class PineconeStore:
     @contextmanager
     def _index(self, seconds: float = WRITE_SECONDS) -> Iterator[Index]:
         wire = Wire(LABEL, self._place, seconds)
-        with wire.explaining(), Index(host=self._place.url, api_key=PLACEHOLDER_KEY) as index:
-            # The SDK takes no transport, and its own retries past any deadline.
+        # The SDK's transport retries past any deadline, and it has no option for another. The wire checks
+        # certificates, so the SDK need not spend a tenth of a second loading them.
+        with (
+            wire.explaining(),
+            Index(host=self._place.url, api_key=PLACEHOLDER_KEY, ssl_verify=False) as index,
+        ):
             index._http._client._transport = wire
             yield index
 

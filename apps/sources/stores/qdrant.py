@@ -8,7 +8,7 @@ from qdrant_client import QdrantClient, models
 
 from apps.common.errors import Unavailable
 from apps.sources.stores.contract import SEARCH_SECONDS, WRITE_SECONDS, Place, Point, batches
-from apps.sources.stores.folders import explaining, remove_folder
+from apps.sources.stores.folders import existing_folder, explaining, remove_folder
 from apps.sources.stores.wire import NotThere, Wire
 
 LABEL = "Qdrant"
@@ -25,6 +25,9 @@ class QdrantStore:
             client.collection_exists(self._name)
 
     def create(self) -> None:
+        if not self._place.url:
+            with explaining(LABEL):
+                self._place.folder.mkdir(parents=True, exist_ok=True)
         with self._client() as client:
             if not client.collection_exists(self._name):
                 vectors = models.VectorParams(size=self._place.dimension, distance=models.Distance.DOT)
@@ -64,7 +67,7 @@ class QdrantStore:
         if self._place.url:
             with suppress(NotThere), self._client() as client:
                 client.delete_collection(self._name)
-        else:
+        elif self._place.folder.exists():
             with self._turn_at_folder(WRITE_SECONDS):
                 remove_folder(self._place)
 
@@ -91,9 +94,9 @@ class QdrantStore:
     def _turn_at_folder(self, seconds: float) -> Iterator[None]:
         """A folder takes one client at a time, so each process opens it for one call and closes it."""
         with explaining(LABEL):
-            self._place.folder.mkdir(parents=True, exist_ok=True)
+            lock = existing_folder(self._place) / "turn.lock"
             try:
-                with FileLock(self._place.folder / "turn.lock", timeout=seconds, poll_interval=0.01):
+                with FileLock(lock, timeout=seconds, poll_interval=0.01):
                     yield
             except Timeout:
                 raise Unavailable(f"{LABEL}'s local mode was busy for {seconds:g} s.") from None
