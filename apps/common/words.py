@@ -70,6 +70,11 @@ def fold(text: str) -> str:
     return "".join(map(_fold_stretch, stretches)).translate(_LOOKALIKES)
 
 
+def folded_words(text: str) -> list[str]:
+    """Every word, to compare two wordings whatever their case and punctuation."""
+    return list(regex.findall(r"\w+", fold(text)))
+
+
 def count_words(text: str) -> int:
     """Words between spaces; in a script without spaces, two characters count as one."""
     count = len(text.split())

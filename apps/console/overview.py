@@ -14,6 +14,7 @@ from apps.jobs.models import Queue
 from apps.jobs.presence import has_worker
 from apps.sources.approved import visible_answers
 from apps.sources.documents import count_by_status, listed_documents
+from apps.sources.sync.sources import failing_sources
 from apps.surfaces.widget.embedding import address_of, default_widget, script_tag
 from apps.tenants.access import Permission
 from apps.tenants.console.sites import actor_of, console_url, may, tenants_of
@@ -45,6 +46,7 @@ def _of_tenant(request: HttpRequest) -> dict[str, Any]:
         (_("Documents failed"), documents["failed"], _list("sources_document", "failed")),
     ]
     drafts = visible_answers(actor).filter(status="draft").count()
+    troubles.append((_("Sources not in sync"), failing_sources(actor).count(), _list("sources_source")))
     troubles.append((_("Answers to review"), drafts, _list("sources_approvedanswer", "draft")))
     if may(request, Permission.MANAGE_JOBS):
         troubles.append((_("Dead letters"), visible_dead_letters(actor).count(), _list("jobs_job")))

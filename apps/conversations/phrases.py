@@ -172,6 +172,7 @@ NOT_ASKING_BEFORE = _either(
     r"\b(?:when|what (?:hours?|times?|days?)|which (?:hours|days)|how (?:much|long)|cost|fee|charge)\b"
     r"(?:(?! i (?:want|need)\b).)*$",
     r"\b(?:if (?:i|you|we)|(?:he|she|they|users?|customers?|visitors?)(?: \w+)?) (?:\w+ to )?$",
+    r"\b(?:which|what) (?:key|button|option)\b.* to $",
     r"\b(?:muss ich|tengo que|dois je) $",
 )
 NOT_ASKING_AFTER = r" (?:on|at|in) (?:the )?(?:weekends?|night|holidays?|saturdays?|sundays?)\b"

@@ -1,11 +1,10 @@
 """Whether a customer is asking a question that staff have answered. `python -m eval approved` measures it."""
 
 import math
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from apps.common.words import fold
+from apps.common.words import folded_words
 from apps.conversations.answerer.asked import key_terms, missing
 from apps.inference.local import embedder, entailer, reranker
 from apps.verification.doubts import is_english
@@ -24,7 +23,9 @@ class Known:
 
 def find_same_question(asked: str, candidates: Sequence[Known], *, in_context: str = "") -> Known | None:
     """`in_context` is the question with what its "it" refers to. The first candidate that fits wins."""
-    if exact := next((known for known in candidates if _words(known.question) == _words(asked)), None):
+    if exact := next(
+        (known for known in candidates if folded_words(known.question) == folded_words(asked)), None
+    ):
         return exact
     asked = in_context or asked
     english = [known for known in candidates if is_english(f"{asked} {known.question}")]
@@ -34,10 +35,6 @@ def find_same_question(asked: str, candidates: Sequence[Known], *, in_context: s
     similarities = {known: float(wanted @ vector) for known, vector in zip(english, vectors, strict=True)}
     nearest = sorted(english, key=similarities.__getitem__, reverse=True)
     return next((known for known in nearest if _means_the_same(asked, known, similarities[known])), None)
-
-
-def _words(text: str) -> list[str]:
-    return re.findall(r"\w+", fold(text))
 
 
 def _means_the_same(asked: str, known: Known, similarity: float) -> bool:

@@ -38,6 +38,7 @@ EXAMPLES = {
         *("can a person with a permit drive?", "what are your support hours?", "I don't need a human"),
         *("I do not want to talk to an agent", "Do I have to speak to someone to cancel?", "returns"),
         *("When can I talk to a person?", "How do I contact a representative payee?", "tanks"),
+        "Which key do I press to reach the operator?",
         *("Can I transfer the warranty to someone else?", "Can I cancel without talking to anyone?"),
         *("I need someone to collect my parcel", "no refund yet", "help with my order", "E-204"),
         *("Hola, ¿cuánto cuesta el envío?", "No quiero hablar con un agente", "こんにちは、返品できますか"),

@@ -1,11 +1,8 @@
 """From an uploaded file to the reply and its citation."""
 
-from dataclasses import replace
-
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from apps.conversations import answerer
 from tests.sources.files import csv_text, deck, saved, workbook
 from tests.world import eventually
 
@@ -38,15 +35,10 @@ def ask(world, question):
     return turn
 
 
-def test_an_answer_reaches_the_customer_as_it_was_written(acme, monkeypatch):
-    # What is checked is the wording of a reply, and not how sure of it the answerer is.
-    weights = replace(answerer.shipped_weights(), threshold=0)
-    monkeypatch.setattr(answerer, "shipped_weights", lambda: weights)
+def test_an_answer_reaches_the_customer_as_it_was_written(acme):
     document = upload(acme, "faq.csv", csv_text(ROWS).encode())
     for question, written in ANSWERS.items():
-        found = acme.api.post("/search", {"query": question, "limit": 1, "rerank": False}).json()["results"][
-            0
-        ]
+        [found] = acme.api.post("/search", {"query": question, "limit": 1, "rerank": False}).json()["results"]
         turn = ask(acme, question)
         quoted = "\n".join(citation["quote"] for citation in turn["citations"])
         assert written in document["text"] and written in found["text"] and written in quoted

@@ -116,21 +116,30 @@ def test_a_run_of_failures_stops_the_crawl(synced, help_centre, monkeypatch):
     assert "2 pages failed in a row" in synced.sync()["cause"] and "/help/bikes/" not in help_centre.asked
 
 
-def test_the_page_limit_adds_but_neither_deletes_nor_overwrites(synced, help_centre, settings):
+def test_the_page_limit_adds_and_changes_but_deletes_nothing(synced, help_centre, settings):
     before = synced.revisions
     help_centre.pages["/help/"] = page("Help", "Choose.", ["new", "bikes/"])
     help_centre.pages["/help/new"] = page("New", "Just written.")
     settings.TENET_MAX_CRAWL_PAGES = 3
     run = synced.sync()
     assert run["status"] == "incomplete" and "TENET_MAX_CRAWL_PAGES" in run["cause"]
-    assert synced.revisions == before | {"/help/new": synced.revisions["/help/new"]}
+    assert set(synced.revisions) == {*before, "/help/new"}
+    assert {path for path in before if synced.revisions[path] != before[path]} == {"/help/"}
     assert "/help/bikes/battery" not in help_centre.asked
 
     settings.TENET_MAX_CRAWL_PAGES = 4
-    assert synced.sync()["counts"] == {"changed": 1, "unchanged": 3, "removed": 2}
+    assert synced.sync()["counts"] == {"unchanged": 4, "removed": 2}
 
 
 def test_force_believes_a_site_that_has_really_shrunk(synced, help_centre):
     help_centre.pages = {"/help/": page("Help", "Write to us.")}
     assert "sync with force" in synced.sync()["cause"]
     assert synced.sync(force=True)["counts"] == {"changed": 1, "removed": 4}
+
+
+def test_the_overview_shows_a_source_that_is_out_of_step(acme, synced, help_centre):
+    console = acme.console_as("admin")
+    assert "Sources not in sync" not in console.get(acme.console_path()).text
+    help_centre.pages["/help/"] = Reply(b"", 503)
+    synced.sync()
+    assert "Sources not in sync" in console.get(acme.console_path()).text

@@ -8,6 +8,7 @@ in numbers, and `weights` chooses one and says how likely it is to be right. Tho
 from collections.abc import Sequence
 
 from apps.conversations.answerer.drafting import Abstention, Answer, Excerpt, write_draft
+from apps.conversations.answerer.listed import listed_answer
 from apps.conversations.answerer.other_languages import WEIGHTS, best_match
 from apps.conversations.answerer.signals import Option, Reading
 from apps.conversations.answerer.weights import shipped_weights
@@ -29,6 +30,8 @@ def draft_answer(
 
     `threshold` replaces the default confidence to answer at.
     """
+    if listed := listed_answer(question, passages):
+        return write_draft(*listed, 1.0)
     language = language_asked_in(question, passages)
     passages = [passage for passage in passages if (passage.language or ENGLISH) == language]
     if language == ENGLISH:

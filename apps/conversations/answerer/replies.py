@@ -77,6 +77,19 @@ def complete_unread(page: Page, line: Line, asked: Asked) -> tuple[Line, ...]:
     return (*headings, *lines)
 
 
+def whole_section(page: Page, heading: Line) -> tuple[Line, ...]:
+    """All that stands under a heading, or nothing if that is too long or runs into a subsection."""
+    lines = [line for line in page.after(heading) if line.kind is not Kind.TABLE_HEADER]
+    has_more = any(
+        heading in line.headings and line.level > heading.level
+        for line in page.lines
+        if line.kind is Kind.HEADING
+    )
+    if has_more or not _is_whole(lines):
+        return ()
+    return tuple(_in_order([*_governing_headings(page, lines), *lines]))
+
+
 def _is_whole(lines: Sequence[Line]) -> bool:
     is_finished = bool(lines) and not lines[-1].introduces
     return is_finished and _size(lines) <= MAX_REPLY_WORDS and not any(line.is_garbled for line in lines)

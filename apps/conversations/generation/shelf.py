@@ -54,7 +54,10 @@ def as_message(excerpts: Sequence[Excerpt], links: Mapping[str, str]) -> str:
         | ({"approved": True} if is_approved(each.passage.external_id) else {})
         for number, each in enumerate(excerpts, 1)
     ]
-    sections = {"Sources": sources, "Links": [{"link": url, "for": use} for url, use in links.items()]}
+    sections: dict[str, Sequence[object]] = {
+        "Sources": sources,
+        "Links": [{"link": url, "for": use} for url, use in links.items()],
+    }
     return "\n\n".join(
         "\n".join([f"{name}:", *(json.dumps(entry, ensure_ascii=False) for entry in entries)])
         for name, entries in sections.items()

@@ -40,7 +40,7 @@ class DocumentPage(Page):
     permission = Permission.READ_KNOWLEDGE
     menu = Menu(_("Knowledge"), 210, "description")
     list_display = ["name", "state", "about", "scopes", "updated_at"]
-    list_filter = ["status", "enabled"]
+    list_filter = ["status", "enabled", ("source", admin.RelatedOnlyFieldListFilter)]
     search_fields = ["title", "external_id", "topics"]
     list_before_template = "sources/progress.html"
     change_form_template = "sources/document.html"

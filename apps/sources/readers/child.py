@@ -2,7 +2,6 @@
 
 import json
 import math
-import re
 import resource
 import signal
 import sys
@@ -12,11 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from apps.common.errors import TenetError, TooLarge
-from apps.sources.readers.formats import format_of
+from apps.sources.readers.extraction import read_fields, storable
 from apps.sources.readers.limits import Limits
 from apps.sources.readers.zip import unpack
-
-_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
 def main() -> None:
@@ -34,30 +31,19 @@ def main() -> None:
 
 
 def _reply(request: dict[str, Any], limits: Limits) -> str:
-    task = _read if request["task"] == "read" else _unpack
+    task = read_fields if request["task"] == "read" else _unpack
     try:
         return json.dumps({"result": task(limits, **request["arguments"])}, ensure_ascii=False)
     except TenetError as error:
-        return json.dumps({"code": error.code, "error": _storable(str(error))})
+        return json.dumps({"code": error.code, "error": storable(str(error))})
     except MemoryError:
         pass  # Leaving this block frees what the parser held.
     message = f"Reading the file needs more than the limit of {limits.megabytes} MB of memory."
     return json.dumps({"code": TooLarge.code, "error": message})
 
 
-def _read(limits: Limits, path: str, suffix: str) -> object:
-    read = format_of(f"file{suffix}").read(Path(path), limits)
-    limits.check_characters(len(read.text))
-    return _storable(read.title), _storable(read.text), read.page_starts, read.entry_starts
-
-
 def _unpack(limits: Limits, path: str, folder: str) -> object:
     return [astuple(member) for member in unpack(Path(path), Path(folder), limits)]
-
-
-def _storable(text: str) -> str:
-    """One character for another, so that offsets hold."""
-    return _UNSTORABLE.sub("\ufffd", text)
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path, PureWindowsPath
 
 from apps.common.errors import InvalidInput
+from apps.sources.readers.extraction import read_fields
 from apps.sources.readers.formats import format_of
 from apps.sources.readers.isolation import run_in_child
 from apps.sources.readers.limits import Limits
@@ -11,13 +12,18 @@ from apps.sources.readers.zip import Member
 from apps.sources.values import Extracted
 
 MAX_TITLE_LENGTH = 200
+# Nothing parses such a file, and starting a process would take most of the time that it needs.
+_SMALL_TEXT_BYTES = 256_000
 
 
 def read_file(path: Path, *, name: str, limits: Limits) -> Extracted:
     """Reads `path` in the format that `name` says. Raises `InvalidInput` or `TooLarge` with the cause."""
     suffix = format_of(name).suffixes[0]
     _check_readable(path)
-    title, text, page_starts, entry_starts = run_in_child("read", limits, path=str(path), suffix=suffix)
+    if suffix in (".txt", ".md") and path.stat().st_size <= _SMALL_TEXT_BYTES:
+        title, text, page_starts, entry_starts = read_fields(limits, str(path), suffix)
+    else:
+        title, text, page_starts, entry_starts = run_in_child("read", limits, path=str(path), suffix=suffix)
     extracted = Extracted(title, text, tuple(page_starts), tuple(entry_starts))
     if not extracted.text.strip():
         raise InvalidInput("The file has no readable text.")

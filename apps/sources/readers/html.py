@@ -18,8 +18,6 @@ from apps.sources.readers.text import first_heading
 from apps.sources.readers.writing import fenced, link, prose, raised, split_code
 from apps.sources.values import Extracted
 
-# Browsers read these labels as Windows-1252, and pages rely on it for quotes and the euro sign.
-_WESTERN_LABELS = {"iso-8859-1", "latin1", "latin-1", "ascii", "us-ascii", "utf-16"}
 _BLOCKS = ["address", "aside", "center", "dd", "details", "dt", "fieldset", "figure", "footer", "form"]
 _BLOCKS += ["header", "legend", "main"]
 _CELLS = ["td", "th"]
@@ -30,7 +28,7 @@ _LANGUAGE = re.compile(r"\blang(?:uage)?-([\w+-]{1,12})(?!\S)")
 def read(path: Path, limits: Limits) -> Extracted:
     data = path.read_bytes()
     declared = EncodingDetector.find_declared_encoding(data, is_html=True)
-    page = _parse(decode(data, None if declared in _WESTERN_LABELS else declared))
+    page = _parse(decode(data, declared))
     page_title, base = _words(page.select_one("head title")), _base_address(page)
     content = content_of(page)
     text = _markdown(content, base)

@@ -26,8 +26,6 @@ from apps.sources.sync.addresses import normal, site_of
 
 MAX_LINKS = 20_000
 
-# Servers send these by default, whatever the page is in.
-_EMPTY_LABELS = {"iso-8859-1", "latin1", "latin-1", "ascii", "us-ascii", "utf-16"}
 _HEAD = re.compile(r"<head(?:\s[^<>]*)?>", re.IGNORECASE)
 _MARKDOWN_TARGET = re.compile(r"\]\([^\s)]*\)")
 _VARYING = re.compile(r"[\d/]")
@@ -57,8 +55,9 @@ def _look(limits: Limits, path: str, address: str, charset: str, is_html: bool) 
     """Also rewrites the file, so that it reads the same without the headers and address it came with."""
     file = Path(path)
     data = file.read_bytes()
-    labels = [charset, is_html and EncodingDetector.find_declared_encoding(data, is_html=True)]
-    text = decode(data, next((label for label in labels if label and label not in _EMPTY_LABELS), None))
+    text = decode(
+        data, charset, EncodingDetector.find_declared_encoding(data, is_html=True) if is_html else None
+    )
     if not is_html:
         file.write_text(text, "utf-8-sig")
         return {}

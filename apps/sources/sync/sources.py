@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 from urllib.parse import unquote
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import OuterRef, Q, QuerySet, Subquery
 
 from apps.common.database.connections import lock_until_commit
 from apps.common.errors import Conflict, InvalidInput
@@ -135,6 +135,14 @@ def visible_sources(actor: Actor) -> QuerySet[Source]:
     scopes = authorize(actor, Permission.READ_KNOWLEDGE).scopes
     sources = Source.objects.filter(deleted=False)
     return sources if scopes is None else sources.filter(Q(scopes=[]) | Q(scopes__overlap=list(scopes)))
+
+
+def failing_sources(actor: Actor) -> QuerySet[Source]:
+    """Those whose latest finished run did not get through."""
+    latest = SyncRun.objects.filter(source=OuterRef("pk")).exclude(finished_at=None).order_by("-started_at")
+    troubled = (SyncRun.Status.FAILED, SyncRun.Status.INCOMPLETE)
+    with_status = visible_sources(actor).annotate(latest_status=Subquery(latest.values("status")[:1]))
+    return with_status.filter(paused=False, latest_status__in=troubled)
 
 
 def find_source(address: str, *, endpoint: str = "", actor: Actor) -> Source | None:

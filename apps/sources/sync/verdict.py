@@ -34,9 +34,7 @@ def judge(run: SyncRun) -> None:
         if item.role == Role.UNLINKED:
             settle(item, Outcome.FAILED if item.outcome == Outcome.FAILED else Outcome.SKIPPED, item.reason)
     if run.cause:
-        if not run.forced:
-            hold_back(run, Outcome.CHANGED)
-        return
+        return  # What was not seen may well still be there.
     for address in digests:
         if address not in linked or linked[address].outcome not in (*_PRESENT, Outcome.FAILED):
             _remove(run, address, linked.get(address), is_in_doubt=is_in_doubt)

@@ -97,7 +97,9 @@ class Page(ModelAdmin):  # type: ignore[misc]
 
     def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
         # Otherwise the address bar could probe any column, a password's hash included.
-        return lookup.partition("__")[0] in self.list_filter and lookup.count("__") <= 1
+        field, _, test = lookup.partition("__")
+        filtered = [each[0] if isinstance(each, tuple) else each for each in self.list_filter]
+        return field in filtered and test in ("", "exact", "id__exact", "isnull", "gte", "lt")
 
     def changelist_view(self, request: HttpRequest, extra_context: object = None) -> HttpResponse:
         if not self.has_view_permission(request):
