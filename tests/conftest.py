@@ -18,6 +18,11 @@ setup_django()
 pytest_plugins = ["tests.fixtures"]
 
 
+def pytest_xdist_setupnodes():
+    """With this inherited, a worker would load the settings before it has a home of its own."""
+    del os.environ["DJANGO_SETTINGS_MODULE"]
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """Across processes, a file's tests stay together, and so do all that share the running stack."""
