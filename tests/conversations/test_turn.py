@@ -61,8 +61,8 @@ def while_drafting(monkeypatch):
     real = answering.draft_answer
 
     def install(step):
-        def draft(*arguments):
-            answer = real(*arguments)
+        def draft(*arguments, **options):
+            answer = real(*arguments, **options)
             return step(answer) or answer
 
         monkeypatch.setattr(answering, "draft_answer", draft)

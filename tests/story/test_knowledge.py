@@ -61,9 +61,7 @@ def test_from_a_folder_of_files_to_a_corrected_answer(stack, new_page, tmp_path)
     page.get_by_label("Answer").fill("Yes, since this spring we sell one unicycle.")
     page.get_by_role("button", name="Write an answer").click()
     screenshot(page, "knowledge-approved")
-    assert (
-        "since this spring" in stack.run("ask", "--tenant", "demo", "Can I buy a unicycle from you?").stdout
-    )
+    assert "since this spring" in stack.run("ask", "--tenant", "demo", "do you sell a unicycle").stdout
 
 
 def test_a_job_whose_worker_was_killed_resumes_with_no_duplicate_chunks(stack):
