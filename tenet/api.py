@@ -13,7 +13,10 @@ from apps.common.errors import InvalidInput, TenetError
 from apps.common.rest.parsing import CheckingParser
 from apps.common.rest.problems import CONTENT_TYPE, Problem, problem, problem_for
 from apps.conversations import api as conversations
+from apps.desk import api as desk
+from apps.gaps import api as gaps
 from apps.inference.api import chat, registry, traces
+from apps.outcomes import api as outcomes
 from apps.policies import api as policies
 from apps.prompts import api as prompts
 from apps.secrets import api as secrets
@@ -22,6 +25,7 @@ from apps.surfaces import api as surfaces
 from apps.surfaces.openai import api as openai_style
 from apps.tenants.api import platform, tenant
 from apps.verification import api as verification
+from apps.webhooks import api as webhooks
 
 _SHOWN_FAULTS = 20
 
@@ -51,6 +55,10 @@ api = TenetAPI(
 )
 for module in (
     conversations,
+    desk,
+    gaps,
+    outcomes,
+    webhooks,
     documents,
     search,
     approved,

@@ -3,7 +3,7 @@
 import os
 import re
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 from apps.common.errors import InvalidInput
 
@@ -25,6 +25,29 @@ def public_url() -> str:
     if parts.scheme not in ("http", "https") or not parts.hostname or parts.path:
         raise InvalidInput(f"TENET_PUBLIC_URL must look like https://support.example.com, not {value!r}.")
     return value
+
+
+def mail_server() -> dict[str, Any]:
+    """Django's settings for it. With no server, the host is empty."""
+    value = os.environ.get("TENET_EMAIL_URL", "").strip()
+    if not value:
+        return {"EMAIL_HOST": ""}
+    found = re.fullmatch(
+        r"(smtp|smtp\+starttls|smtps)://(?:([^:/]*):(.*)@)?([\w.-]+)(?::(\d{1,5}))?/?", value
+    )
+    if not found:
+        raise InvalidInput(
+            "TENET_EMAIL_URL must look like smtp+starttls://user:password@host:587, smtps://… or smtp://…"
+        )
+    scheme, user, password, host, port = found.groups("")
+    return {
+        "EMAIL_HOST": host,
+        "EMAIL_PORT": int(port or {"smtp": 25, "smtp+starttls": 587, "smtps": 465}[scheme]),
+        "EMAIL_HOST_USER": unquote(user),
+        "EMAIL_HOST_PASSWORD": unquote(password),
+        "EMAIL_USE_TLS": scheme == "smtp+starttls",
+        "EMAIL_USE_SSL": scheme == "smtps",
+    }
 
 
 def file_storage() -> dict[str, Any]:

@@ -8,7 +8,7 @@ import dj_database_url
 import django_stubs_ext
 
 from apps.common.folders import home_folder
-from tenet.environment import file_storage, public_url, whole_number, words
+from tenet.environment import file_storage, mail_server, public_url, whole_number, words
 from tenet.local.secret_key import secret_key
 from tenet.local.services import database_url, redis_url
 
@@ -52,6 +52,10 @@ SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _public.scheme == "https"
 SESSION_COOKIE_NAME = f"tenet_{hashlib.sha256(TENET_PUBLIC_URL.encode()).hexdigest()[:8]}"
 SESSION_ENGINE = "apps.tenants.sessions"
 
+vars().update(mail_server())
+EMAIL_TIMEOUT = 15
+DEFAULT_FROM_EMAIL = os.environ.get("TENET_EMAIL_FROM", "").strip() or f"tenet@{_public.hostname}"
+
 # Inside a tenant these tables hold the tenant's rows, and outside any they hold the platform's.
 _IN_BOTH = ["apps.secrets", "apps.prompts", "apps.inference"]
 SHARED_APPS = [
@@ -76,6 +80,10 @@ TENANT_APPS = [
     "apps.verification",
     "apps.sources",
     "apps.conversations",
+    "apps.desk",
+    "apps.gaps",
+    "apps.outcomes",
+    "apps.webhooks",
     "apps.surfaces",
 ]
 INSTALLED_APPS = list(dict.fromkeys(SHARED_APPS + TENANT_APPS))
@@ -173,7 +181,7 @@ UNFOLD = {
     "DASHBOARD_CALLBACK": "apps.console.overview.fill_overview",
 }
 
-LANGUAGE_CODE = "en"
+LANGUAGE_CODE = os.environ.get("TENET_LANGUAGE", "").strip().lower() or "en"
 TIME_ZONE = "UTC"
 
 LOGGING = {

@@ -3,6 +3,7 @@ import threading
 
 import pytest
 import uvicorn
+from celery import signals
 from celery.contrib.testing.worker import start_worker
 from django.conf import settings
 from django.db import connection
@@ -22,12 +23,18 @@ from apps.tenants.lifecycle import create_tenant, delete_tenant, new_tenant_step
 from apps.tenants.models import Tenant
 from tenet.bootstrap import application
 from tests.loopback import serving
+from tests.mail import receiving_mail
 from tests.scripted import ScriptedModel
 from tests.world import World, eventually
 
 CAST = ("acme", "neighbour")
 
 _has_worker = threading.Event()
+
+
+@signals.setup_logging.connect
+def _keep_logging(**_):
+    """Otherwise the first worker hides warnings from every test after it."""
 
 
 @pytest.fixture(scope="session")
@@ -97,6 +104,14 @@ def model(settings):
         settings.TENET_ALLOW_HOSTS = [server.address]
         yield scripted
         scripted.release.set()
+
+
+@pytest.fixture
+def mailbox(settings):
+    with receiving_mail() as receiving:
+        settings.EMAIL_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
+        settings.EMAIL_HOST, settings.EMAIL_PORT = "127.0.0.1", receiving.port
+        yield receiving
 
 
 def _no_job_is_running():

@@ -14,8 +14,10 @@ from pathlib import Path
 
 import httpx
 import pytest
+from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
 
+from tests.mail import Mailbox, receiving_mail
 from tests.world import eventually
 
 SCREENSHOTS = Path(__file__).parent.parent / "screenshots"
@@ -33,6 +35,7 @@ class Stack:
     url: str
     log: Path
     allowed_port: int
+    mailbox: Mailbox
     pid: int = 0
     email: str = ""
     password: str = ""
@@ -40,7 +43,12 @@ class Stack:
     @property
     def environment(self):
         allowed = f"127.0.0.1:{self.allowed_port}"
-        return os.environ | {"TENET_HOME": str(self.home), "TENET_ALLOW_HOSTS": allowed}
+        mail = f"smtp://127.0.0.1:{self.mailbox.port}"
+        return os.environ | {
+            "TENET_HOME": str(self.home),
+            "TENET_ALLOW_HOSTS": allowed,
+            "TENET_EMAIL_URL": mail,
+        }
 
     def run(self, *arguments):
         command = [sys.executable, "-m", "tenet", *map(str, arguments)]
@@ -61,8 +69,13 @@ class Stack:
 
 @contextmanager
 def running_stack(folder):
+    with receiving_mail() as mailbox:
+        yield from _run(folder, mailbox)
+
+
+def _run(folder, mailbox):
     port = free_port()
-    stack = Stack(folder / "home", f"http://127.0.0.1:{port}", folder / "up.log", free_port())
+    stack = Stack(folder / "home", f"http://127.0.0.1:{port}", folder / "up.log", free_port(), mailbox)
     with stack.log.open("w") as log:
         command = [sys.executable, "-m", "tenet", "up", "--port", str(port)]
         process = subprocess.Popen(command, env=stack.environment, stdout=log, stderr=log)
@@ -93,3 +106,13 @@ def chromium():
 def screenshot(page, name):
     page.wait_for_load_state("networkidle")
     page.screenshot(path=SCREENSHOTS / f"{name}.png")
+
+
+def serious_violations(page):
+    """What axe-core finds, by rule, with the elements that break it."""
+    found = Axe().run(page).response["violations"]
+    return {
+        each["id"]: [node["html"][:200] for node in each["nodes"]]
+        for each in found
+        if each["impact"] in ("serious", "critical")
+    }

@@ -9,6 +9,7 @@ from apps.common.errors import Conflict
 from apps.conversations import transcript
 from apps.conversations.citations import CitedDocument, compose
 from apps.conversations.decisions import AskToClarify, Block, Decision, HandOff, SendAnswer, SendSmalltalk
+from apps.conversations.language import worded_for
 from apps.conversations.models import Conversation, Handoff, Message, Turn
 from apps.conversations.wording import Wording
 from apps.sources.documents import usable_documents
@@ -68,7 +69,7 @@ def _answer(conversation: Conversation, answer: SendAnswer) -> Message:
 def _clarify(conversation: Conversation, asking: AskToClarify) -> Message:
     _hold_sources(conversation, [passage for passage, _ in asking.options])
     opening = Wording.WHICH_ONE if asking.options else Wording.TELL_ME_MORE
-    lines = [str(opening), *(f"- {asking.redact(name)}" for _, name in asking.options)]
+    lines = [worded_for(conversation, opening), *(f"- {asking.redact(name)}" for _, name in asking.options)]
     return transcript.append(conversation, Message.Role.ASSISTANT, "\n".join(lines))
 
 
@@ -84,7 +85,9 @@ def _hold_sources(conversation: Conversation, passages: list[Passage]) -> dict[s
 
 
 def _hand_off(conversation: Conversation, turn: Turn, reason: Handoff.Reason) -> None:
-    if handoff := transcript.open_handoff_of(conversation):
+    if conversation.is_trial:
+        handoff, wording = None, _HANDOFF_WORDING.get(reason, Wording.TROUBLE)
+    elif handoff := transcript.open_handoff_of(conversation):
         was_sent_on = reason in (Handoff.Reason.REQUESTED, Handoff.Reason.POLICY)
         wording = Wording.ALREADY_WAITING if was_sent_on else Wording.STILL_NO_ANSWER
     else:
@@ -95,4 +98,4 @@ def _hand_off(conversation: Conversation, turn: Turn, reason: Handoff.Reason) ->
 
 
 def _say(conversation: Conversation, wording: Wording) -> Message:
-    return transcript.append(conversation, Message.Role.ASSISTANT, str(wording))
+    return transcript.append(conversation, Message.Role.ASSISTANT, worded_for(conversation, wording))

@@ -43,6 +43,7 @@ def start_conversation(
     customer: CustomerDetails = ANONYMOUS,
     scopes: Iterable[str] = (),
     history: Sequence[Utterance] = (),
+    language: str = "",
     actor: Actor,
 ) -> Conversation:
     scopes = authorize(actor, Permission.ASK).narrow_to(scopes)
@@ -52,6 +53,7 @@ def start_conversation(
         surface_id=surface_id,
         customer=_customer(customer),
         scopes=scopes,
+        language=check_text(language, "language", limit=20, required=False),
         supplied_history=[asdict(said) for said in check_history(history)],
     )
 
@@ -112,7 +114,7 @@ def wait_for(turn: Turn) -> Turn:
 def visible_conversations(actor: Actor) -> QuerySet[Conversation]:
     """Replies quote documents, so reading a conversation takes every scope that it has."""
     scopes = authorize(actor, Permission.READ_CONVERSATIONS).scopes
-    conversations = Conversation.objects.all()
+    conversations = Conversation.objects.filter(is_trial=False)
     return conversations if scopes is None else conversations.filter(scopes__contained_by=list(scopes))
 
 

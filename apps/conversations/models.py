@@ -44,6 +44,13 @@ class Conversation(models.Model):
         default=list,
         help_text="Earlier messages as a caller reported them. Tenet did not send or verify them.",
     )
+    language = models.CharField(_("language"), max_length=20, blank=True)
+    is_trial = models.BooleanField(
+        default=False, help_text="Staff trying the agent. It opens no handoff, and has no outcome."
+    )
+    prompt_versions = models.JSONField(
+        default=dict, help_text="For a trial: versions to use, by prompt name."
+    )
     subject = models.CharField(_("subject"), max_length=200, blank=True)
     message_count = models.PositiveIntegerField(_("messages"), default=0)
     created_at = models.DateTimeField(_("started"), auto_now_add=True)

@@ -10,6 +10,7 @@ from django.utils.text import Truncator
 
 from apps.common.lookup import find
 from apps.common.validation import check_text
+from apps.conversations.listeners import message_listeners, turn_listeners
 from apps.conversations.models import Conversation, Handoff, Message, Turn
 from apps.conversations.notices import announce_on_commit
 from apps.conversations.surfaces import request_delivery
@@ -51,6 +52,8 @@ def append(
     )
     if role != Message.Role.USER:
         request_delivery(message)
+    for listener in () if conversation.is_trial else message_listeners:
+        listener(message)
     return message
 
 
@@ -58,6 +61,8 @@ def finish(turn: Turn, result: Turn.Result, *, reason: str = "", handoff: Handof
     turn.result, turn.reason, turn.handoff, turn.finished_at = result, reason, handoff, timezone.now()
     turn.save()
     announce_on_commit(turn.id)
+    for listener in () if turn.conversation.is_trial else turn_listeners:
+        listener(turn)
 
 
 def open_handoff_of(conversation: Conversation) -> Handoff | None:

@@ -1,5 +1,7 @@
 """Invariants 3, 4 and 8, over every console page."""
 
+import re
+
 import pytest
 from django.test import Client
 
@@ -10,9 +12,14 @@ from apps.tenants.models import Membership, Role, User
 from tests.belongings import HOSTILE, SECRET_WORD, furnish
 from tests.world import UserFactory, signed_in
 
+OPENED = (200, 405)  # Some screens only take a form.
 
-def visits(site, actor):
-    """Each list, row and operation of a site, as (path, permission, is about one row)."""
+
+def visits(site, actor, ids):
+    """Each screen, list, row and operation of a site, as (path, permission, is about one row)."""
+    for each in site.screens:
+        path = re.sub(r"<(?:\w+:)?(\w+)>", lambda part: ids[part[1]], each.route)
+        yield path, each.permission, path != each.route
     for page in site._registry.values():
         base = f"{page.opts.app_label}/{page.opts.model_name}/"
         row = page.rows(actor).first()
@@ -27,9 +34,9 @@ def visits(site, actor):
 
 @pytest.fixture
 def tenant_visits(acme):
-    furnish(acme)
+    ids = furnish(acme)
     with acme.enter():
-        found = list(visits(tenant_site, SYSTEM))
+        found = list(visits(tenant_site, SYSTEM, ids))
         assert all(page.rows(SYSTEM).exists() for page in tenant_site._registry.values())
     return found
 
@@ -46,7 +53,7 @@ def test_a_role_opens_exactly_its_pages_and_text_stays_text(acme, tenant_visits,
     assert console.get(acme.console_path()).status_code == 200
     for path, permission, _ in tenant_visits:
         response = console.get(acme.console_path(path))
-        assert response.status_code == (200 if permission in ROLE_PERMISSIONS[role] else 403), path
+        assert response.status_code in (OPENED if permission in ROLE_PERMISSIONS[role] else (403,)), path
         assert HOSTILE not in response.text, path
         if response.status_code == 403:
             assert console.post(acme.console_path(path)).status_code == 403, path
@@ -57,14 +64,14 @@ def test_a_neighbour_finds_nothing(acme, neighbour, tenant_visits):
     for path, _, of_row in tenant_visits:
         assert console.get(acme.console_path(path)).status_code == 404, path
         at_home = console.get(neighbour.console_path(path))
-        assert at_home.status_code == (404 if of_row else 200), path
+        assert at_home.status_code in ((404, 405) if of_row else OPENED), path
         assert SECRET_WORD not in at_home.text, path
 
 
 def test_the_platform_is_for_operators_and_opens_no_tenant(acme):
     furnish(acme)
     operator, admin = signed_in(UserFactory(is_operator=True)), acme.console_as(Role.ADMIN)
-    for path, _, _ in visits(platform_site, SYSTEM):
+    for path, _, _ in visits(platform_site, SYSTEM, {}):
         response = operator.get(f"/admin/{path}")
         assert response.status_code == 200 and SECRET_WORD not in response.text, path
         assert admin.get(f"/admin/{path}").status_code == 403, path

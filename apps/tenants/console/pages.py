@@ -36,7 +36,7 @@ class _List(ChangeList):  # type: ignore[misc]
 
 class Page(ModelAdmin):  # type: ignore[misc]
     permission: ClassVar[Permission]
-    menu: ClassVar[Menu]
+    menu: ClassVar[Menu | None]
 
     actions = None
     list_per_page = 50

@@ -1,5 +1,6 @@
 """The console's two sites: the platform's at /admin/, and each tenant's at /admin/t/SLUG/."""
 
+from functools import partial
 from typing import Any
 
 from django.conf import settings
@@ -7,7 +8,7 @@ from django.contrib.admin import ModelAdmin
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
-from django.urls import reverse
+from django.urls import path, reverse
 from django.utils.text import capfirst
 from django.utils.translation import gettext as _
 from unfold.sites import UnfoldAdminSite
@@ -45,6 +46,11 @@ class ConsoleSite(UnfoldAdminSite):  # type: ignore[misc]
     def __init__(self) -> None:
         super().__init__("admin")
         self.disable_action("delete_selected")
+        self.screens: list[Any] = []
+
+    def get_urls(self) -> list[Any]:
+        own = [path(each.route, self.admin_view(partial(each)), name=each.name) for each in self.screens]
+        return own + list(super().get_urls())
 
     def each_context(self, request: HttpRequest) -> dict[str, Any]:
         context: dict[str, Any] = super().each_context(request)
@@ -61,11 +67,15 @@ class ConsoleSite(UnfoldAdminSite):  # type: ignore[misc]
         index = reverse("admin:index")
         groups = {"": [_link(_("Overview"), index, "home", active=request.path == index)]}
         pages = [page for page in self._registry.values() if page.has_view_permission(request)]
-        for page in sorted(pages, key=lambda page: page.menu.order):
-            url = _list_url(page)
-            title = capfirst(page.menu.title or page.opts.verbose_name_plural)
-            item = _link(title, url, page.menu.icon, active=request.path.startswith(url))
-            groups.setdefault(str(page.menu.group), []).append(item)
+        entries = [(page.menu, page.opts.verbose_name_plural, _list_url(page)) for page in pages if page.menu]
+        entries += [
+            (each.menu, "", reverse(f"admin:{each.name}"))
+            for each in self.screens
+            if each.menu and may(request, each.permission)
+        ]
+        for menu, name, url in sorted(entries, key=lambda entry: entry[0].order):
+            item = _link(capfirst(menu.title or name), url, menu.icon, active=request.path.startswith(url))
+            groups.setdefault(str(menu.group), []).append(item)
         return [{"title": title, "items": items} for title, items in groups.items()]
 
     def app_index(self, request: HttpRequest, app_label: str, extra_context: object = None) -> HttpResponse:
