@@ -1,34 +1,87 @@
-"""What staff do with a conversation."""
+"""What staff do with a conversation. Its lock decides every race between them."""
+
+from collections.abc import Iterable
+from uuid import UUID
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 from django.utils.text import Truncator
+from django.utils.translation import gettext as _
 
 from apps.common.errors import Conflict, InvalidInput
+from apps.common.tenancy import current_tenant
 from apps.conversations import transcript
-from apps.conversations.inbound import visible_conversations
-from apps.conversations.models import Conversation, Handoff, Message, Turn
+from apps.conversations.handoff_events import announce, open_handoff
+from apps.conversations.listeners import HandoffChange
+from apps.conversations.models import Conversation, Draft, Handoff, Message, Turn
 from apps.sources.approved import write_answer
 from apps.sources.indexing import MAX_TITLE_CHARACTERS
 from apps.sources.models import ApprovedAnswer
 from apps.tenants import audit
-from apps.tenants.access import Actor, Permission, authorize
+from apps.tenants.access import ROLE_PERMISSIONS, Actor, Permission, authorize
+from apps.tenants.models import Membership, Role, User
 
 
 def visible_handoffs(actor: Actor) -> QuerySet[Handoff]:
-    return Handoff.objects.filter(conversation__in=visible_conversations(actor))
+    """Those of the conversations that the actor may read. A trial has none."""
+    scopes = authorize(actor, Permission.READ_CONVERSATIONS).scopes
+    handoffs = Handoff.objects.all()
+    return handoffs if scopes is None else handoffs.filter(conversation__scopes__contained_by=list(scopes))
+
+
+def staff_for(scopes: Iterable[str]) -> QuerySet[User]:
+    """The members who may work on a conversation with these scopes."""
+    roles = [role for role, held in ROLE_PERMISSIONS.items() if Permission.WORK_HANDOFFS in held]
+    members = Membership.objects.filter(
+        Q(role=Role.ADMIN) | Q(scopes__contains=list(scopes)), tenant_id=current_tenant().id, role__in=roles
+    )
+    return User.objects.filter(id__in=members.values("user"), is_active=True)
+
+
+def lock_for_work(conversation_id: UUID, actor: Actor) -> Conversation:
+    grant = authorize(actor, Permission.WORK_HANDOFFS)
+    conversation = transcript.lock(conversation_id)
+    grant.narrow_to(conversation.scopes)
+    if conversation.is_trial:
+        raise InvalidInput(_("A trial has no customer."))
+    return conversation
+
+
+@transaction.atomic
+def claim_handoff(handoff: Handoff, *, assignee: str = "", actor: Actor) -> None:
+    """Take it, unless somebody else has, and silence the agent. A key names the member that it claims for."""
+    handoff = _lock_open(handoff, actor)
+    user_id = _member(handoff, assignee).id if assignee else actor.user_id
+    if user_id is None:
+        raise InvalidInput("A key is not a person: give the email address of a member as `assignee`.")
+    if handoff.assignee_id not in (None, user_id):
+        raise Conflict(_("%(name)s has already claimed this conversation.") % {"name": handoff.assignee})
+    _set_assignee(handoff, user_id, actor)
+    if handoff.reason != Handoff.Reason.DRAFT:  # Whoever reviews drafts wants more of them.
+        _take_over(handoff, actor)
+
+
+@transaction.atomic
+def assign_handoff(handoff: Handoff, assignee: str, *, actor: Actor) -> None:
+    """Give it to the member with that email address, or with none, back to the queue."""
+    handoff = _lock_open(handoff, actor)
+    _set_assignee(handoff, _member(handoff, assignee).id if assignee else None, actor)
 
 
 @transaction.atomic
 def reply_as_staff(conversation: Conversation, text: str, *, client_id: str = "", actor: Actor) -> Message:
-    """Reply and take over: the agent is silent until the handoff is closed."""
-    authorize(actor, Permission.WORK_HANDOFFS).narrow_to(conversation.scopes)
+    """Reply and take over: the agent is silent until the conversation is handed back."""
+    conversation = lock_for_work(conversation.id, actor)
     transcript.check_message(text, client_id)
-    conversation = transcript.lock(conversation.id)
     if repeated := transcript.earlier_copy(conversation, Message.Role.STAFF, client_id):
         return repeated
-    handoff = _take_over(conversation, actor)
+    handoff = transcript.open_handoff_of(conversation) or open_handoff(
+        conversation, Handoff.Reason.TAKEN_OVER, conversation.subject, actor=actor
+    )
+    _set_assignee(handoff, handoff.assignee_id or actor.user_id, actor)
+    _take_over(handoff, actor)
+    _settle(handoff)
     audit.record("handoff.replied", handoff, label=str(handoff.id), actor=actor)
     return transcript.append(
         conversation, Message.Role.STAFF, text, client_id=client_id, author_id=actor.user_id
@@ -37,22 +90,33 @@ def reply_as_staff(conversation: Conversation, text: str, *, client_id: str = ""
 
 @transaction.atomic
 def reply_to_handoff(handoff: Handoff, text: str, *, client_id: str = "", actor: Actor) -> Message:
-    conversation = transcript.lock(handoff.conversation_id)
-    repeated = transcript.earlier_copy(conversation, Message.Role.STAFF, client_id)
-    if transcript.open_handoff_of(conversation) != handoff and not repeated:
-        raise Conflict("This handoff is closed.")
+    conversation = lock_for_work(handoff.conversation_id, actor)
+    transcript.check_message(text, client_id)
+    if not transcript.earlier_copy(conversation, Message.Role.STAFF, client_id):
+        _still_open(conversation, handoff)
     return reply_as_staff(conversation, text, client_id=client_id, actor=actor)
+
+
+@transaction.atomic
+def hand_back(handoff: Handoff, *, actor: Actor) -> None:
+    """Let the agent answer again, and keep the handoff open for what staff still have to do."""
+    handoff = _lock_open(handoff, actor)
+    if _set_mode(handoff.conversation, Conversation.Mode.AGENT):
+        announce(handoff, HandoffChange.HANDED_BACK, actor)
 
 
 @transaction.atomic
 def close_handoff(handoff: Handoff, *, actor: Actor) -> None:
     """Close it and hand the conversation back to the agent."""
-    conversation = transcript.lock(handoff.conversation_id)
-    authorize(actor, Permission.WORK_HANDOFFS).narrow_to(conversation.scopes)
-    still_open = conversation.handoffs.filter(id=handoff.id, status=Handoff.Status.OPEN)
-    if still_open.update(status=Handoff.Status.CLOSED, closed_at=timezone.now()):
-        _set_mode(conversation, Conversation.Mode.AGENT)
-        audit.record("handoff.closed", handoff, label=str(handoff.id), actor=actor)
+    conversation = lock_for_work(handoff.conversation_id, actor)
+    current = transcript.open_handoff_of(conversation)
+    if current is None or current != handoff:
+        return
+    _settle(current)
+    current.status, current.closed_at = Handoff.Status.CLOSED, timezone.now()
+    current.save(update_fields=["status", "closed_at"])
+    _set_mode(conversation, Conversation.Mode.AGENT)
+    announce(current, HandoffChange.CLOSED, actor)
 
 
 def propose_answer(reply: Message, *, actor: Actor) -> ApprovedAnswer:
@@ -71,19 +135,50 @@ def propose_answer(reply: Message, *, actor: Actor) -> ApprovedAnswer:
     )
 
 
-def _take_over(conversation: Conversation, actor: Actor) -> Handoff:
-    handoff = transcript.open_handoff_of(conversation) or conversation.handoffs.create(
-        reason=Handoff.Reason.TAKEN_OVER, question=conversation.subject
-    )
-    if handoff.assignee_id is None:
-        handoff.assignee_id = actor.user_id
+def _lock_open(handoff: Handoff, actor: Actor) -> Handoff:
+    return _still_open(lock_for_work(handoff.conversation_id, actor), handoff)
+
+
+def _still_open(conversation: Conversation, handoff: Handoff) -> Handoff:
+    """The handoff as it is now that the lock is held."""
+    current = transcript.open_handoff_of(conversation)
+    if current is None or current != handoff:
+        raise Conflict(_("This handoff is closed."))
+    return current
+
+
+def _member(handoff: Handoff, email: str) -> User:
+    staff = staff_for(handoff.conversation.scopes)
+    if found := next((user for user in staff if user.email == email.strip().lower()), None):
+        return found
+    raise InvalidInput(_("The assignee must be an agent or admin who holds this conversation's scopes."))
+
+
+def _set_assignee(handoff: Handoff, user_id: UUID | None, actor: Actor) -> None:
+    if handoff.assignee_id != user_id:
+        handoff.assignee_id = user_id
         handoff.save(update_fields=["assignee"])
-    _set_mode(conversation, Conversation.Mode.STAFF)
-    for running in conversation.turns.filter(result=""):
+        announce(handoff, HandoffChange.ASSIGNED, actor)
+
+
+def _take_over(handoff: Handoff, actor: Actor) -> None:
+    if _set_mode(handoff.conversation, Conversation.Mode.STAFF):
+        announce(handoff, HandoffChange.TAKEN_OVER, actor)
+    for running in handoff.conversation.turns.filter(result=""):
         transcript.finish(running, Turn.Result.WITH_STAFF, handoff=handoff)
-    return handoff
 
 
-def _set_mode(conversation: Conversation, mode: Conversation.Mode) -> None:
+def _settle(handoff: Handoff) -> None:
+    """Staff have dealt with what the customer was waiting for."""
+    handoff.drafts.filter(status=Draft.Status.PENDING).update(status=Draft.Status.DISCARDED)
+    handoff.waiting_since = None
+    handoff.save(update_fields=["waiting_since"])
+
+
+def _set_mode(conversation: Conversation, mode: Conversation.Mode) -> bool:
+    """Says whether that changed it."""
+    if conversation.mode == mode:
+        return False
     conversation.mode = mode
     conversation.save(update_fields=["mode"])
+    return True

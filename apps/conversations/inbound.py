@@ -16,8 +16,9 @@ from apps.common.validation import check_text
 from apps.conversations import transcript
 from apps.conversations.commit import commit_turn
 from apps.conversations.decisions import HandOff
-from apps.conversations.models import Conversation, Customer, Handoff, Message, Turn
+from apps.conversations.models import Conversation, Customer, Draft, Handoff, Message, Turn
 from apps.conversations.notices import wait_for_notice
+from apps.conversations.rollout import Rollout, rollout_of
 from apps.conversations.turn import RUN_TURN
 from apps.sources.search import check_history
 from apps.sources.values import Utterance
@@ -68,12 +69,17 @@ def post_message(conversation: Conversation, text: str, *, client_id: str = "", 
         return repeated.turn
     for unfinished in conversation.turns.filter(result=""):
         transcript.finish(unfinished, Turn.Result.SILENT, reason=Turn.SUPERSEDED)
+    if handoff := transcript.open_handoff_of(conversation):
+        handoff.drafts.filter(status=Draft.Status.PENDING).update(status=Draft.Status.SUPERSEDED)
     turn = conversation.turns.create(
         message=transcript.append(conversation, Message.Role.USER, text, client_id=client_id),
         deadline=timezone.now() + timedelta(seconds=settings.TENET_TURN_SECONDS),
     )
     if conversation.mode == Conversation.Mode.STAFF:
-        transcript.finish(turn, Turn.Result.WITH_STAFF, handoff=transcript.open_handoff_of(conversation))
+        transcript.finish(turn, Turn.Result.WITH_STAFF, handoff=handoff)
+    elif rollout_of(conversation) == Rollout.PAUSED:
+        commit_turn(turn, HandOff(Handoff.Reason.PAUSED))
+        turn.refresh_from_db()
     else:
         # No ordering key: an older turn can no longer commit, so there is nothing to wait behind.
         RUN_TURN.enqueue({"turn_id": str(turn.id)})

@@ -4,9 +4,26 @@ None hears of a trial.
 """
 
 from collections.abc import Callable
+from enum import StrEnum
 
-from apps.conversations.models import Message, Turn
+from apps.conversations.models import Handoff, Message, Turn
+from apps.tenants.access import Actor
+
+
+class HandoffChange(StrEnum):
+    OPENED = "opened"
+    ASSIGNED = "assigned"
+    TAKEN_OVER = "taken_over"
+    HANDED_BACK = "handed_back"
+    CLOSED = "closed"
+    DRAFT_APPROVED = "draft_approved"
+    DRAFT_DISCARDED = "draft_discarded"
+
 
 message_listeners: list[Callable[[Message], None]] = []
 turn_listeners: list[Callable[[Turn], None]] = []
 """Called once a turn has its result."""
+handoff_listeners: list[Callable[[Handoff, HandoffChange, Actor | None], None]] = []
+"""The actor is `None` when the agent made the change."""
+away_readers: list[Callable[[], bool]] = []
+"""Each says whether the tenant's staff are away now."""

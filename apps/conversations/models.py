@@ -1,9 +1,17 @@
 import uuid
+from typing import cast
 
 from django.conf import settings
 from django.contrib.postgres.fields import ArrayField
+from django.contrib.postgres.indexes import GinIndex, OpClass
 from django.db import models
+from django.db.models.functions import Upper
 from django.utils.translation import gettext_lazy as _
+
+
+def _trigrams(*fields: str, name: str) -> GinIndex:
+    """Serves `icontains`, in any script."""
+    return GinIndex(*(OpClass(Upper(field), name="gin_trgm_ops") for field in fields), name=name)
 
 
 class Customer(models.Model):
@@ -17,6 +25,7 @@ class Customer(models.Model):
 
     class Meta:
         verbose_name = _("customer")
+        indexes = [_trigrams("name", "email", "external_id", name="customer_search")]
         constraints = [
             models.UniqueConstraint(
                 fields=["external_id"], condition=~models.Q(external_id=""), name="one_customer_an_identity"
@@ -59,7 +68,10 @@ class Conversation(models.Model):
     class Meta:
         ordering = ["-updated_at", "id"]
         verbose_name = _("conversation")
-        indexes = [models.Index(fields=["-updated_at"], name="conversation_latest")]
+        indexes = [
+            models.Index(fields=["-updated_at"], name="conversation_latest"),
+            models.Index(fields=["-updated_at"], condition=models.Q(mode="staff"), name="conversation_staff"),
+        ]
 
     def __str__(self) -> str:
         return self.subject or str(_("New conversation"))
@@ -87,6 +99,7 @@ class Message(models.Model):
     class Meta:
         ordering = ["position"]
         verbose_name = _("message")
+        indexes = [_trigrams("text", name="message_search")]
         constraints = [
             models.UniqueConstraint(fields=["conversation", "position"], name="message_place"),
             models.UniqueConstraint(
@@ -99,6 +112,13 @@ class Message(models.Model):
     def __str__(self) -> str:
         return self.text[:80]
 
+    @property
+    def turn_behind(self) -> "Turn | None":
+        """The turn that wrote this message, whether it was sent at once or held for approval."""
+        if draft := getattr(self, "draft", None):
+            return cast(Turn, draft.turn)
+        return getattr(self, "replies_for", None)
+
 
 class Handoff(models.Model):
     class Reason(models.TextChoices):
@@ -109,6 +129,8 @@ class Handoff(models.Model):
         TIMEOUT = "timeout", _("The turn took too long")
         ERROR = "error", _("The turn failed")
         TAKEN_OVER = "taken_over", _("Staff stepped in")
+        DRAFT = "draft", _("A draft needs approval")
+        PAUSED = "paused", _("The agent is paused")
 
     class Status(models.TextChoices):
         OPEN = "open", _("Open")
@@ -123,12 +145,22 @@ class Handoff(models.Model):
         settings.AUTH_USER_MODEL, models.DO_NOTHING, db_constraint=False, null=True, related_name="+"
     )
     created_at = models.DateTimeField(_("opened"), auto_now_add=True)
+    waiting_since = models.DateTimeField(null=True, help_text="Empty while staff owe the customer no reply.")
     closed_at = models.DateTimeField(_("closed"), null=True)
 
     class Meta:
         ordering = ["-created_at", "id"]
         verbose_name = _("handoff")
-        indexes = [models.Index(fields=["status", "-created_at"], name="handoff_queue")]
+        indexes = [
+            models.Index(fields=["status", "-created_at"], name="handoff_queue"),
+            models.Index(fields=["-created_at"], name="handoff_latest"),
+            models.Index(
+                fields=["waiting_since", "created_at"],
+                condition=models.Q(status="open"),
+                name="handoff_waiting",
+            ),
+            models.Index(fields=["-closed_at"], condition=models.Q(status="closed"), name="handoff_closed"),
+        ]
         constraints = [
             models.UniqueConstraint(
                 fields=["conversation"], condition=models.Q(status="open"), name="one_open_handoff"
@@ -173,3 +205,36 @@ class Turn(models.Model):
 
     def __str__(self) -> str:
         return self.result or "running"
+
+
+class Draft(models.Model):
+    """A verified reply that waits for staff, on a draft-only surface. Nothing ever changes its text."""
+
+    class Status(models.TextChoices):
+        PENDING = "pending", _("Waiting for approval")
+        APPROVED = "approved", _("Approved")
+        EDITED = "edited", _("Edited and sent")
+        DISCARDED = "discarded", _("Discarded")
+        SUPERSEDED = "superseded", _("A newer message came")
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    turn = models.OneToOneField(Turn, models.CASCADE, related_name="draft")
+    handoff = models.ForeignKey(Handoff, models.CASCADE, related_name="drafts")
+    text = models.TextField()
+    citations = models.JSONField(default=list)
+    chunk_ids = models.JSONField(default=list, help_text="What it rests on.")
+    status = models.CharField(max_length=20, choices=Status, default=Status.PENDING)
+    message = models.OneToOneField(Message, models.SET_NULL, null=True, related_name="draft")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["created_at"]
+        verbose_name = _("draft")
+        constraints = [
+            models.UniqueConstraint(
+                fields=["handoff"], condition=models.Q(status="pending"), name="one_pending_draft"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return self.text[:80]

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from apps.conversations.models import Handoff, Message, Turn
+from apps.conversations.models import Draft, Handoff, Message, Turn
 from apps.sources.values import Utterance
 
 _RECENT_MESSAGES = 20
@@ -28,7 +28,8 @@ class Inquiry:
 
 def question_of(turn: Turn) -> Question:
     earlier = turn.conversation.messages.filter(position__lt=turn.message.position)
-    recent = list(earlier.select_related("turn", "replies_for").order_by("-position")[:_RECENT_MESSAGES])
+    earlier = earlier.select_related("turn__draft", "replies_for", "draft").order_by("-position")
+    recent = [message for message in earlier[:_RECENT_MESSAGES] if not _is_notice_of_draft(message)]
     parts = [turn.message.text]
     while recent and _was_superseded(recent[0]):
         parts.insert(0, recent.pop(0).text)
@@ -38,13 +39,24 @@ def question_of(turn: Turn) -> Question:
     return Question(tuple(parts), tuple((supplied + stored)[-_RECENT_MESSAGES:]), clarifying)
 
 
+def _is_notice_of_draft(message: Message) -> bool:
+    """It is no reply, and must not part a question from the rest of it."""
+    return hasattr(message, "replies_for") and message.replies_for.result == Turn.Result.HELD
+
+
 def _was_superseded(message: Message) -> bool:
-    return message.role == Message.Role.USER and message.turn.reason == Turn.SUPERSEDED
+    if message.role != Message.Role.USER:
+        return False
+    if hasattr(message.turn, "draft"):
+        return message.turn.draft.status == Draft.Status.SUPERSEDED
+    return message.turn.reason == Turn.SUPERSEDED
 
 
 def _result_of(message: Message) -> str:
     if message.role == Message.Role.STAFF:
         return Turn.Result.WITH_STAFF
+    if hasattr(message, "draft"):
+        return Turn.Result.ANSWERED if message.citations else Turn.Result.CLARIFIED
     return (message.turn if message.role == Message.Role.USER else message.replies_for).result
 
 

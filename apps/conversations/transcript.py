@@ -60,6 +60,9 @@ def append(
 def finish(turn: Turn, result: Turn.Result, *, reason: str = "", handoff: Handoff | None = None) -> None:
     turn.result, turn.reason, turn.handoff, turn.finished_at = result, reason, handoff, timezone.now()
     turn.save()
+    if handoff and handoff.waiting_since is None:
+        handoff.waiting_since = turn.created_at
+        handoff.save(update_fields=["waiting_since"])
     announce_on_commit(turn.id)
     for listener in () if turn.conversation.is_trial else turn_listeners:
         listener(turn)

@@ -31,6 +31,14 @@ class Wording(Enum):
     STILL_NO_ANSWER = gettext_noop(
         "I don't have a reliable answer to that one. It is now in the conversation that our team has."
     )
+    PAUSED = gettext_noop("Thanks for your message. A member of our team will reply here.")
+    BEING_CHECKED = gettext_noop("A member of our team is checking my answer. It will appear here.")
+    AWAY = gettext_noop("Our team is away right now, and will reply when they are back.")
+    EMAIL_SUBJECT = gettext_noop("A reply to your message")
+    EMAIL_FOOTER = gettext_noop(
+        "This address was left in our support chat. To answer, go back to the chat: replies to this email "
+        "are not read. If it wasn't you, you can ignore this email."
+    )
 
     def __str__(self) -> str:
         return gettext(self.value)
