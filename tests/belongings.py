@@ -50,7 +50,7 @@ def furnish(world):
             "handoff_id": conversation.handoffs.get(),
             "key_id": issue_key(HOSTILE, scopes=[HOSTILE], actor=SYSTEM).key,
             "member_id": world.member(Role.AGENT).memberships.get(),
-            "surface_id": Surface.objects.get(),
+            "surface_id": Surface.objects.get(kind="widget"),
             "job_id": job,
         }
         raise_event("test.happened", HOSTILE)

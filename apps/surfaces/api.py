@@ -1,12 +1,17 @@
+from datetime import datetime
+from typing import Any
 from uuid import UUID
 
 from django.db.models import QuerySet
-from ninja import Field, Router, Schema
+from django.http import HttpResponse
+from ninja import Field, Router, Schema, Status
 
 from apps.common.lookup import find
 from apps.common.rest.pages import paged
 from apps.common.rest.shapes import Body
+from apps.conversations.rollout import Rollout
 from apps.surfaces import configuration
+from apps.surfaces.kinds import KINDS, WIDGET
 from apps.surfaces.models import Surface
 from apps.surfaces.widget.embedding import script_tag
 from apps.tenants.access import Permission
@@ -15,9 +20,29 @@ from apps.tenants.api.gate import ApiRequest, Requires
 router = Router(tags=["Surfaces"], auth=Requires(Permission.MANAGE_TENANT))
 
 
+class SurfaceIn(Body):
+    kind: str = Field(examples=[WIDGET])
+    name: str
+    enabled: bool = True
+    rollout: Rollout = Rollout.LIVE
+    settings: dict[str, Any] = {}
+    secrets: dict[str, str] = Field({}, description="Values or references. Values move to the secret store.")
+
+
 class SurfaceChange(Body):
     name: str | None = None
     enabled: bool | None = None
+    rollout: Rollout | None = None
+    settings: dict[str, Any] = Field({}, description="Those left out stay, and `null` resets one.")
+    secrets: dict[str, str] = Field({}, description="Those left out stay, and an empty one is removed.")
+
+
+class RotationIn(Body):
+    keep_previous: bool = Field(False, description="Whether the secret before it works for 24 more hours.")
+
+
+class SigningSecretOut(Schema):
+    signing_secret: str = Field(description="It is not shown again.")
 
 
 class SurfaceOut(Schema):
@@ -25,20 +50,60 @@ class SurfaceOut(Schema):
     kind: str
     name: str
     enabled: bool
+    rollout: Rollout
+    settings: dict[str, Any]
+    secrets: dict[str, str] = Field(description="References, never values.")
     script_tag: str | None = Field(description="For a widget: the HTML that puts it on a page.")
+    created_at: datetime
 
     @staticmethod
-    def resolve_script_tag(surface: Surface) -> str:
-        return script_tag(surface)
+    def resolve_settings(surface: Surface) -> dict[str, Any]:
+        return KINDS[surface.kind].clean_settings(surface.settings)
+
+    @staticmethod
+    def resolve_script_tag(surface: Surface) -> str | None:
+        return script_tag(surface) if surface.kind == WIDGET else None
 
 
 @router.get("/surfaces", response=list[SurfaceOut])
 @paged
 def list_surfaces(request: ApiRequest) -> QuerySet[Surface]:
+    """Oldest first. The kinds `api` and `openai` are built in, and hold those APIs' rollouts."""
     return configuration.visible_surfaces(request.auth)
+
+
+@router.post("/surfaces", response={201: SurfaceOut})
+def create_surface(request: ApiRequest, body: SurfaceIn) -> Status[Surface]:
+    return Status(201, configuration.create_surface(**body.model_dump(), actor=request.auth))
+
+
+@router.get("/surfaces/{surface_id}", response=SurfaceOut)
+def get_surface(request: ApiRequest, surface_id: str) -> Surface:
+    return find(configuration.visible_surfaces(request.auth), surface_id)
 
 
 @router.patch("/surfaces/{surface_id}", response=SurfaceOut)
 def change_surface(request: ApiRequest, surface_id: str, body: SurfaceChange) -> Surface:
-    surface = find(configuration.visible_surfaces(request.auth), surface_id)
+    surface = get_surface(request, surface_id)
     return configuration.change_surface(surface, **body.model_dump(), actor=request.auth)
+
+
+@router.delete("/surfaces/{surface_id}", response={204: None})
+def delete_surface(request: ApiRequest, surface_id: str) -> Status[None]:
+    """Its conversations stay."""
+    configuration.delete_surface(get_surface(request, surface_id), actor=request.auth)
+    return Status(204, None)
+
+
+@router.post("/surfaces/{surface_id}/signing-secret", response={201: SigningSecretOut})
+def rotate_signing_secret(
+    request: ApiRequest,
+    response: HttpResponse,
+    surface_id: str,
+    body: RotationIn = RotationIn(),  # noqa: B008 - makes the body optional
+) -> Status[SigningSecretOut]:
+    """Makes or replaces the secret with which your site signs a widget visitor's identity."""
+    surface = get_surface(request, surface_id)
+    secret = configuration.rotate_signing_secret(surface, **body.model_dump(), actor=request.auth)
+    response["Cache-Control"] = "no-store"
+    return Status(201, SigningSecretOut(signing_secret=secret))

@@ -1,11 +1,29 @@
+"""Creating, changing and deleting surfaces."""
+
+from collections.abc import Mapping
+from datetime import timedelta
+from secrets import token_urlsafe
+from typing import Any
+
 from django.db import transaction
 from django.db.models import QuerySet
+from django.utils import timezone
 
+from apps.common.errors import Conflict, InvalidInput
 from apps.common.lookup import find
 from apps.common.validation import check_text
+from apps.conversations.models import Conversation
+from apps.conversations.rollout import Rollout
+from apps.secrets.namespaces import is_meant_as_reference
+from apps.secrets.store import forget_credential, keep_credential
+from apps.secrets.values import trimmed
+from apps.surfaces.kinds import KINDS, WIDGET
 from apps.surfaces.models import Surface
+from apps.surfaces.widget.settings import SIGNING_SECRET
 from apps.tenants import audit
 from apps.tenants.access import Actor, Permission, authorize
+
+ROTATION_GRACE = timedelta(hours=24)
 
 
 def visible_surfaces(actor: Actor) -> QuerySet[Surface]:
@@ -13,13 +31,147 @@ def visible_surfaces(actor: Actor) -> QuerySet[Surface]:
     return Surface.objects.all()
 
 
+def create_first_surfaces() -> None:
+    Surface.objects.create(kind=WIDGET, name="Website widget")
+    for name, kind in KINDS.items():
+        if kind.built_in_name:
+            Surface.objects.create(kind=name, name=kind.built_in_name)
+
+
+def is_built_in(surface: Surface) -> bool:
+    return bool(KINDS[surface.kind].built_in_name)
+
+
+def read_rollout(conversation: Conversation) -> Rollout | None:
+    """A conversation of a built-in surface names only its kind."""
+    surfaces = Surface.objects.filter(kind=conversation.surface)
+    if conversation.surface_id:
+        surfaces = surfaces.filter(id=conversation.surface_id)
+    rollout = surfaces.values_list("rollout", flat=True).first()
+    return Rollout(rollout) if rollout else None
+
+
+@transaction.atomic
+def create_surface(
+    kind: str,
+    name: str,
+    *,
+    enabled: bool = True,
+    rollout: str = Rollout.LIVE,
+    settings: Mapping[str, Any] | None = None,
+    secrets: Mapping[str, str] | None = None,
+    actor: Actor,
+) -> Surface:
+    authorize(actor, Permission.MANAGE_TENANT)
+    offered = [each for each in KINDS if not KINDS[each].built_in_name]
+    if kind not in offered:
+        raise InvalidInput(f"A surface of the kind {kind[:40]!r} cannot be added. Use: {', '.join(offered)}.")
+    surface = Surface(kind=kind, name=_clean_name(name), enabled=enabled, rollout=_clean_rollout(rollout))
+    _put_settings(surface, settings or {})
+    _put_secrets(surface, secrets or {}, actor)
+    surface.save(force_insert=True)
+    audit.record("surface.created", surface, actor=actor, kind=kind, rollout=surface.rollout)
+    return surface
+
+
 @transaction.atomic
 def change_surface(
-    surface: Surface, *, name: str | None = None, enabled: bool | None = None, actor: Actor
+    surface: Surface,
+    *,
+    name: str | None = None,
+    enabled: bool | None = None,
+    rollout: str | None = None,
+    settings: Mapping[str, Any] | None = None,
+    secrets: Mapping[str, str] | None = None,
+    actor: Actor,
 ) -> Surface:
-    surface = find(visible_surfaces(actor).select_for_update(), surface.id)
-    surface.name = surface.name if name is None else check_text(name, "name", limit=200)
+    """Settings and secrets left out stay. A setting of None is reset, and an empty secret removed."""
+    surface = _locked(surface, actor)
+    if enabled is False and is_built_in(surface):
+        raise Conflict(f"{surface} cannot be turned off. Pause its rollout, or revoke the keys that use it.")
+    surface.name = surface.name if name is None else _clean_name(name)
     surface.enabled = surface.enabled if enabled is None else enabled
+    surface.rollout = surface.rollout if rollout is None else _clean_rollout(rollout)
+    changed = _put_settings(surface, settings or {})
+    _put_secrets(surface, secrets or {}, actor)
     surface.save()
-    audit.record("surface.changed", surface, actor=actor, enabled=surface.enabled)
+    audit.record(
+        "surface.changed",
+        surface,
+        actor=actor,
+        enabled=surface.enabled,
+        rollout=surface.rollout,
+        changed=[*changed, *(secrets or {})],
+    )
     return surface
+
+
+@transaction.atomic
+def rotate_signing_secret(surface: Surface, *, keep_previous: bool = False, actor: Actor) -> str:
+    """The new secret, which is never given out again. The one before it may work for another day."""
+    surface = _locked(surface, actor)
+    secret = token_urlsafe(32)
+    previous = surface.secrets.pop(SIGNING_SECRET, None) if keep_previous else None
+    _put_secrets(surface, {SIGNING_SECRET: secret}, actor)
+    if previous:
+        surface.previous_secrets[SIGNING_SECRET] = previous
+        surface.previous_secrets_until = timezone.now() + ROTATION_GRACE
+    surface.save()
+    audit.record("surface.secret_rotated", surface, actor=actor, kept_previous=bool(previous))
+    return secret
+
+
+def usable_references(surface: Surface, name: str) -> list[str]:
+    in_grace = surface.previous_secrets_until and timezone.now() < surface.previous_secrets_until
+    held = [surface.secrets, surface.previous_secrets if in_grace else {}]
+    return [references[name] for references in held if name in references]
+
+
+@transaction.atomic
+def delete_surface(surface: Surface, *, actor: Actor) -> None:
+    """Its conversations stay."""
+    surface = _locked(surface, actor)
+    if is_built_in(surface):
+        raise Conflict(f"{surface} is built in, and cannot be deleted.")
+    for reference in [*surface.secrets.values(), *surface.previous_secrets.values()]:
+        forget_credential(reference)
+    audit.record("surface.deleted", surface, actor=actor, kind=surface.kind)
+    surface.delete()
+
+
+def _locked(surface: Surface, actor: Actor) -> Surface:
+    return find(visible_surfaces(actor).select_for_update(), surface.id)
+
+
+def _clean_name(name: str) -> str:
+    return check_text(name, "name", limit=200).strip()
+
+
+def _clean_rollout(rollout: str) -> Rollout:
+    if rollout not in Rollout.values:
+        raise InvalidInput(f"There is no rollout {rollout[:40]!r}. Use: {', '.join(Rollout.values)}.")
+    return Rollout(rollout)
+
+
+def _put_settings(surface: Surface, settings: Mapping[str, Any]) -> list[str]:
+    """Returns the names of those that changed."""
+    kind = KINDS[surface.kind]
+    before = kind.clean_settings(surface.settings)
+    wanted = {name: value for name, value in {**before, **settings}.items() if value is not None}
+    surface.settings = kind.clean_settings(wanted)
+    return [name for name, value in surface.settings.items() if value != before[name]]
+
+
+def _put_secrets(surface: Surface, secrets: Mapping[str, str], actor: Actor) -> None:
+    least_lengths = KINDS[surface.kind].secrets
+    for name, typed in secrets.items():
+        if name not in least_lengths:
+            known = ", ".join(least_lengths) or "none"
+            raise InvalidInput(f"There is no secret {name[:60]!r}. This kind has: {known}.")
+        replaced = [surface.secrets.pop(name, ""), surface.previous_secrets.pop(name, "")]
+        if value := trimmed(typed):
+            if len(value) < least_lengths[name] and not is_meant_as_reference(value):
+                raise InvalidInput(f"The secret {name!r} needs at least {least_lengths[name]} characters.")
+            surface.secrets[name] = keep_credential(value, label=f"Surface {surface}: {name}", actor=actor)
+        for reference in replaced:
+            forget_credential(reference)

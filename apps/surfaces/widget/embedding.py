@@ -1,17 +1,16 @@
 from django.conf import settings
 
 from apps.common.tenancy import current_tenant
+from apps.surfaces.kinds import WIDGET
 from apps.surfaces.models import Surface
-
-KIND = "widget"
-
-
-def create_default_widget() -> Surface:
-    return Surface.objects.create(kind=KIND, name="Website widget")
 
 
 def default_widget() -> Surface | None:
-    return Surface.objects.filter(kind=KIND).first()
+    return Surface.objects.filter(kind=WIDGET).first()
+
+
+def is_embedded() -> bool:
+    return Surface.objects.filter(embedded_at__isnull=False).exists()
 
 
 def address_of(widget: Surface) -> str:

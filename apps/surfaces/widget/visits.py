@@ -16,8 +16,8 @@ from apps.common.rates import count_against_rate
 from apps.common.tenancy import tenant_key
 from apps.conversations.inbound import post_message, start_conversation
 from apps.conversations.models import Conversation, Message, Turn
+from apps.surfaces.kinds import WIDGET
 from apps.surfaces.models import Surface
-from apps.surfaces.widget.embedding import KIND
 from apps.tenants.access import VISITOR, Permission, authorize
 
 TOKEN_LIFETIME = timedelta(days=90)
@@ -55,7 +55,7 @@ class Visit:
         with transaction.atomic():
             lock_until_commit(tenant_key("visit", self.conversation_id))  # Two tabs may start at once.
             conversation = Conversation.objects.filter(id=self.conversation_id).first() or start_conversation(
-                KIND, surface_id=self.widget_id, conversation_id=self.conversation_id, actor=VISITOR
+                WIDGET, surface_id=self.widget_id, conversation_id=self.conversation_id, actor=VISITOR
             )
             post_message(conversation, text, client_id=client_id, actor=VISITOR)
 
@@ -71,7 +71,7 @@ class Visit:
 
     def _admit(self) -> None:
         authorize(VISITOR, Permission.ASK)
-        find(Surface.objects.filter(kind=KIND, enabled=True), self.widget_id)
+        find(Surface.objects.filter(kind=WIDGET, enabled=True), self.widget_id)
 
 
 def _signer(widget_id: uuid.UUID) -> signing.TimestampSigner:
