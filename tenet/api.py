@@ -14,6 +14,7 @@ from apps.common.rest.parsing import CheckingParser
 from apps.common.rest.problems import CONTENT_TYPE, Problem, problem, problem_for
 from apps.conversations import api as conversations
 from apps.desk import api as desk
+from apps.explanations import api as explanations
 from apps.gaps import api as gaps
 from apps.inference.api import chat, registry, traces
 from apps.outcomes import api as outcomes
@@ -56,6 +57,7 @@ api = TenetAPI(
 for module in (
     conversations,
     desk,
+    explanations,
     gaps,
     outcomes,
     webhooks,

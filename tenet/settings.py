@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import dj_database_url
@@ -81,6 +82,7 @@ TENANT_APPS = [
     "apps.sources",
     "apps.conversations",
     "apps.desk",
+    "apps.explanations",
     "apps.gaps",
     "apps.outcomes",
     "apps.webhooks",
@@ -144,6 +146,8 @@ AUTH_PASSWORD_VALIDATORS = [
 ]
 LOGIN_URL = LOGOUT_REDIRECT_URL = "/admin/login/"
 LOGIN_REDIRECT_URL = "/admin/"
+PASSWORD_RESET_TIMEOUT = 3600
+CSRF_FAILURE_VIEW = "apps.console.errors.stale_form"
 
 STATIC_URL = "/static/"
 SERVESTATIC_USE_FINDERS = True  # Served from the installed packages, so there is no collectstatic step.
@@ -175,13 +179,15 @@ UNFOLD = {
     "SITE_HEADER": "Tenet",
     "SITE_ICON": "/static/console/icon.svg",
     "SITE_FAVICONS": [{"rel": "icon", "type": "image/svg+xml", "href": "/static/console/icon.svg"}],
-    "STYLES": ["/static/console/console.css"],
+    "STYLES": ["/static/console/console.css", "/static/console/shell.css"],
+    "SCRIPTS": ["/static/console/console.js", "/static/desk/live.js"],
     "COLORS": {"primary": {str(shade): f"#{teal}" for shade, teal in zip(_SHADES, _TEAL, strict=True)}},
     "SHOW_HISTORY": False,
     "DASHBOARD_CALLBACK": "apps.console.overview.fill_overview",
 }
 
 LANGUAGE_CODE = os.environ.get("TENET_LANGUAGE", "").strip().lower() or "en"
+LOCALE_PATHS = [Path(__file__).with_name("locale")]
 TIME_ZONE = "UTC"
 
 LOGGING = {

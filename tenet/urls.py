@@ -1,6 +1,7 @@
 from django.urls import include, path
 from django.views.generic import RedirectView
 
+from apps.console import errors
 from apps.console.demo.views import demo_page
 from apps.tenants.console.sites import platform_site
 from tenet import views
@@ -11,6 +12,7 @@ urlpatterns = [
     path("readyz", views.readyz),
     path("api/v1/", api.urls),
     path("v1/", openai_api.urls),
+    path("admin/", include("apps.tenants.login.urls")),
     path("admin/", platform_site.urls),
     path("demo/", demo_page),
     path("demo/<slug:slug>/", demo_page),
@@ -18,5 +20,6 @@ urlpatterns = [
 ]
 
 handler400 = views.bad_request
+handler403 = errors.forbidden
 handler404 = views.not_found
 handler500 = views.server_error

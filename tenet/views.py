@@ -4,9 +4,9 @@ from typing import Any
 
 from django.db import DatabaseError, connection
 from django.http import HttpRequest, HttpResponse, JsonResponse
-from django.views import defaults
 
 from apps.common.rest.problems import problem
+from apps.console import errors
 from apps.jobs.models import Queue
 from apps.jobs.presence import has_worker
 from apps.tenants.api.gate import API_PREFIXES
@@ -19,21 +19,17 @@ def readyz(request: HttpRequest) -> HttpResponse:
 
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
-    return _api_problem(request, 400, f"The request cannot be read: {exception}") or defaults.bad_request(
+    return _api_problem(request, 400, f"The request cannot be read: {exception}") or errors.bad_request(
         request, exception
     )
 
 
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
-    return _api_problem(request, 404, "There is no such route.") or defaults.page_not_found(
-        request, exception
-    )
+    return _api_problem(request, 404, "There is no such route.") or errors.not_found(request, exception)
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
-    return _api_problem(request, 500, "Tenet failed. Its log has the cause.") or defaults.server_error(
-        request
-    )
+    return _api_problem(request, 500, "Tenet failed. Its log has the cause.") or errors.server_error(request)
 
 
 def _api_problem(request: HttpRequest, status: int, detail: str) -> Any:

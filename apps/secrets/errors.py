@@ -1,7 +1,3 @@
-from apps.common.errors import Unavailable
+from apps.common.cipher import SecretUnavailable
 
-
-class SecretUnavailable(Unavailable):
-    """Its message says what to fix, and never holds the value."""
-
-    code = "secret-unavailable"
+__all__ = ["SecretUnavailable"]

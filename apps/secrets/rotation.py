@@ -5,13 +5,16 @@ from uuid import UUID
 
 from django.db import transaction
 
+from apps.common.cipher import keyring
 from apps.common.tenancy import enter_tenant, outside_tenants
 from apps.secrets.errors import SecretUnavailable
 from apps.secrets.models import StoredSecret
-from apps.secrets.sealing import keyring, seal, unseal
+from apps.secrets.sealing import seal, unseal
 from apps.tenants import audit
 from apps.tenants.access import Actor
 from apps.tenants.lifecycle import visible_tenants
+from apps.tenants.login.seeds import reencrypt_seed
+from apps.tenants.models import SecondFactor
 
 
 @dataclass
@@ -25,6 +28,7 @@ def rotate_everything(*, actor: Actor) -> Rotation:
     tenants = list(visible_tenants(actor))
     with outside_tenants():
         _rotate_here("platform", rotation, actor)
+        _rotate_second_factors(rotation)
     for tenant in tenants:
         with enter_tenant(tenant):
             _rotate_here(tenant.slug, rotation, actor)
@@ -39,6 +43,17 @@ def _rotate_here(owner: str, rotation: Rotation, actor: Actor) -> None:
             rotation.reencrypted += _reencrypt(secret_id, actor)
         except SecretUnavailable as error:
             rotation.failures.append(f"{owner}, {label!r}: {error}")
+
+
+def _rotate_second_factors(rotation: Rotation) -> None:
+    for factor in SecondFactor.objects.exclude(key_id=keyring().current_id).select_related("user"):
+        try:
+            rotation.reencrypted += reencrypt_seed(factor.user)
+        except SecretUnavailable:
+            rotation.failures.append(
+                f"The second factor of {factor}: add the key that encrypted it to TENET_OLD_SECRET_KEYS, "
+                "or run `tenet user reset-two-factor`."
+            )
 
 
 @transaction.atomic

@@ -1,14 +1,8 @@
 """Encrypts a row's value, bound to that row and to the current tenant."""
 
-from django.conf import settings
-
+from apps.common.cipher import Sealed, keyring
 from apps.common.tenancy import tenant_id_or_none
-from apps.secrets.cipher import Keyring, Sealed
 from apps.secrets.models import StoredSecret
-
-
-def keyring() -> Keyring:
-    return Keyring(settings.SECRET_KEY, settings.SECRET_KEY_FALLBACKS)
 
 
 def seal(secret: StoredSecret, value: str) -> None:

@@ -6,10 +6,12 @@ from enum import StrEnum
 from typing import Literal
 from uuid import UUID
 
+from django.db.models import Exists, Q, QuerySet
+
 from apps.common.errors import Forbidden
 from apps.common.tenancy import TenantLike, tenant_or_none
 from apps.common.validation import clean_scopes
-from apps.tenants.models import ApiKey, Membership, Role, Tenant, User
+from apps.tenants.models import ApiKey, Membership, Role, Tenant, TwoFactorRule, User
 
 
 class Permission(StrEnum):
@@ -49,6 +51,8 @@ class Actor:
     kind: Literal["user", "key", "visitor", "system"]
     id: UUID | None
     label: str
+    vouched_scopes: tuple[str, ...] = ()
+    """For a visitor: the scopes in the identity that the host site signed."""
 
     @property
     def user_id(self) -> UUID | None:
@@ -106,10 +110,25 @@ def managing_permission() -> Permission:
     return Permission.MANAGE_TENANT if tenant_or_none() else Permission.MANAGE_PLATFORM
 
 
+def rules_over(tenant: TenantLike | None, *, for_operator: bool = False) -> QuerySet[TwoFactorRule]:
+    """The rules that require two-factor login in a tenant, or outside any.
+
+    An operator can appoint members and reset their logins, so every tenant's rule holds for operators too.
+    """
+    if for_operator:
+        return TwoFactorRule.objects.all()
+    return TwoFactorRule.objects.filter(Q(tenant=None) | Q(tenant=tenant.id if tenant else None))
+
+
 def _platform_grant(actor: Actor) -> Grant:
     match actor.kind:
         case "user":
-            operator = User.objects.filter(id__in=[actor.id], is_active=True, is_operator=True).exists()
+            operator = User.objects.filter(
+                Q(two_factor_since__isnull=False) | ~Exists(rules_over(None, for_operator=True)),
+                id__in=[actor.id],
+                is_active=True,
+                is_operator=True,
+            ).exists()
         case "key":
             operator = ApiKey.objects.filter(id__in=[actor.id], tenant=None, revoked_at=None).exists()
         case _:
@@ -123,9 +142,13 @@ def _tenant_grant(actor: Actor, tenant: TenantLike) -> Grant:
     if Tenant.objects.filter(id=tenant.id, suspended=True).exists():
         raise Forbidden("This tenant is suspended.")
     if actor.kind == "visitor":
-        return Grant(frozenset({Permission.ASK}))
+        return Grant(frozenset({Permission.ASK}), scopes=actor.vouched_scopes)
     holders = (
-        Membership.objects.filter(user__in=[actor.id], user__is_active=True)
+        Membership.objects.filter(
+            Q(user__two_factor_since__isnull=False) | ~Exists(rules_over(tenant)),
+            user__in=[actor.id],
+            user__is_active=True,
+        )
         if actor.kind == "user"
         else ApiKey.objects.filter(id__in=[actor.id], revoked_at=None)
     )

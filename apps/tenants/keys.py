@@ -14,7 +14,7 @@ from apps.common.tenancy import tenant_id_or_none
 from apps.common.validation import check_text, clean_scopes
 from apps.tenants import audit
 from apps.tenants.access import Actor, authorize, managing_permission
-from apps.tenants.models import ApiKey, Role
+from apps.tenants.models import ApiKey, Invitation, Role
 
 _SHOWN_CHARACTERS = 12
 
@@ -44,6 +44,7 @@ def issue_key(name: str, *, role: Role = Role.ADMIN, scopes: Iterable[str] = (),
 @transaction.atomic
 def revoke_key(key: ApiKey, *, actor: Actor) -> None:
     if visible_keys(actor).filter(id=key.id, revoked_at=None).update(revoked_at=timezone.now()):
+        Invitation.objects.pending().filter(inviter_id=key.id).update(revoked_at=timezone.now())
         audit.record("key.revoked", key, actor=actor)
 
 

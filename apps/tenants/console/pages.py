@@ -37,6 +37,8 @@ class _List(ChangeList):  # type: ignore[misc]
 class Page(ModelAdmin):  # type: ignore[misc]
     permission: ClassVar[Permission]
     menu: ClassVar[Menu | None]
+    empty: ClassVar[object] = ""
+    """What the list is for and how it fills, shown while it has no rows."""
 
     actions = None
     list_per_page = 50

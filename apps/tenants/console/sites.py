@@ -1,10 +1,12 @@
 """The console's two sites: the platform's at /admin/, and each tenant's at /admin/t/SLUG/."""
 
-from functools import partial
+from collections.abc import Callable
+from functools import partial, wraps
 from typing import Any
 
 from django.conf import settings
 from django.contrib.admin import ModelAdmin
+from django.contrib.auth.views import redirect_to_login
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -13,11 +15,15 @@ from django.utils.text import capfirst
 from django.utils.translation import gettext as _
 from unfold.sites import UnfoldAdminSite
 
-from apps.common.tenancy import TenantLike
+from apps.common.tenancy import TenantLike, tenant_id_or_none
 from apps.tenants.access import Actor, Permission, is_allowed
+from apps.tenants.login.rules import must_enrol
 from apps.tenants.models import Tenant, User
 
 TENANT_PREFIX = "/admin/t/"
+_ACCOUNT_URL = "/admin/account/"
+_FOLDED_FROM = 500  # In a long sidebar, groups from this place on start folded.
+_LONG_SIDEBAR = 14
 
 
 def console_url(tenant: TenantLike) -> str:
@@ -42,6 +48,7 @@ def tenants_of(request: HttpRequest) -> QuerySet[Tenant]:
 
 class ConsoleSite(UnfoldAdminSite):  # type: ignore[misc]
     index_template = "console/overview.html"
+    entry_permission: Permission
 
     def __init__(self) -> None:
         super().__init__("admin")
@@ -52,15 +59,50 @@ class ConsoleSite(UnfoldAdminSite):  # type: ignore[misc]
         own = [path(each.route, self.admin_view(partial(each)), name=each.name) for each in self.screens]
         return own + list(super().get_urls())
 
+    def admin_view(self, view: Callable[..., Any], cacheable: bool = False) -> Callable[..., Any]:
+        guarded = super().admin_view(view, cacheable)
+
+        @wraps(guarded)
+        def enrol_first(request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
+            if isinstance(request.user, User) and self.awaits_enrolment(request, request.user):
+                return redirect_to_login(request.get_full_path(), f"{_ACCOUNT_URL}two-factor/")
+            return guarded(request, *args, **kwargs)
+
+        return enrol_first
+
+    def awaits_enrolment(self, request: HttpRequest, user: User) -> bool:
+        """The gate does the refusing. This shows the way on."""
+        return not may(request, self.entry_permission) and must_enrol(user)
+
+    # Django's own two views know of no second factor and no throttle.
+    def login(self, request: HttpRequest, extra_context: object = None) -> HttpResponse:
+        return redirect_to_login(request.GET.get("next", settings.LOGIN_REDIRECT_URL))
+
+    def password_change(self, request: HttpRequest, extra_context: object = None) -> HttpResponse:
+        return redirect(f"{_ACCOUNT_URL}password/")
+
+    def look(self) -> dict[str, Any]:
+        """What Unfold needs to draw a page that has no sidebar."""
+        return {
+            "colors": self._get_colors("COLORS", None),
+            "site_favicons": self._get_favicons("SITE_FAVICONS", None),
+            "styles": self._get_list("STYLES", None),
+            "scripts": self._get_list("SCRIPTS", None),
+        }
+
     def each_context(self, request: HttpRequest) -> dict[str, Any]:
         context: dict[str, Any] = super().each_context(request)
         context["site_url"] = None
         if request.user.is_authenticated:
             # Not through Unfold's settings, which would try to import a tenant's name.
-            links = [{"title": tenant.name, "link": console_url(tenant)} for tenant in tenants_of(request)]
+            here = tenant_id_or_none()
+            links = [
+                {"title": tenant.name, "link": console_url(tenant), "current": tenant.id == here}
+                for tenant in tenants_of(request)
+            ]
             if may(request, Permission.MANAGE_PLATFORM):
-                links.append({"title": _("Platform"), "link": "/admin/", "icon": "settings"})
-            context["site_dropdown"] = links if len(links) > 1 else []
+                links.insert(0, {"title": _("Platform"), "link": "/admin/", "current": here is None})
+            context["site_dropdown"] = links
         return context
 
     def get_sidebar_list(self, request: HttpRequest) -> list[dict[str, Any]]:
@@ -73,16 +115,23 @@ class ConsoleSite(UnfoldAdminSite):  # type: ignore[misc]
             for each in self.screens
             if each.menu and may(request, each.permission)
         ]
+        unfolded = set()
         for menu, name, url in sorted(entries, key=lambda entry: entry[0].order):
             item = _link(capfirst(menu.title or name), url, menu.icon, active=request.path.startswith(url))
             groups.setdefault(str(menu.group), []).append(item)
-        return [{"title": title, "items": items} for title, items in groups.items()]
+            if item["active"] or menu.order < _FOLDED_FROM or len(entries) <= _LONG_SIDEBAR:
+                unfolded.add(str(menu.group))
+        return [
+            {"title": title, "items": items, "open": title in unfolded} for title, items in groups.items()
+        ]
 
     def app_index(self, request: HttpRequest, app_label: str, extra_context: object = None) -> HttpResponse:
         return redirect("admin:index")
 
 
 class PlatformSite(ConsoleSite):
+    entry_permission = Permission.MANAGE_PLATFORM  # Other users get only the list of their tenants.
+
     def index(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> HttpResponse:
         own = list(tenants_of(request)[:2])
         if len(own) == 1 and not may(request, Permission.MANAGE_PLATFORM):
@@ -92,14 +141,13 @@ class PlatformSite(ConsoleSite):
 
 
 class TenantSite(ConsoleSite):
+    entry_permission = Permission.READ_KNOWLEDGE  # Every role has it, and nobody without one.
+
     def has_permission(self, request: HttpRequest) -> bool:
-        return may(request, Permission.READ_KNOWLEDGE)  # Every role has it, and nobody without one.
+        return may(request, self.entry_permission)
 
     def each_context(self, request: HttpRequest) -> dict[str, Any]:
         return super().each_context(request) | {"site_subheader": vars(request)["tenant"].name}
-
-    def login(self, request: HttpRequest, extra_context: object = None) -> HttpResponse:
-        return redirect(settings.LOGIN_URL)
 
 
 def _list_url(page: ModelAdmin[Any]) -> str:
@@ -107,7 +155,7 @@ def _list_url(page: ModelAdmin[Any]) -> str:
 
 
 def _link(title: object, url: str, icon: str, *, active: bool) -> dict[str, Any]:
-    return {"title": title, "link": url, "icon": icon, "active": active, "has_permission": True}
+    return {"title": title, "link": url, "icon": icon, "active": active}
 
 
 platform_site = PlatformSite()

@@ -8,10 +8,17 @@ from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from cryptography.hazmat.primitives.hashes import SHA256
 from cryptography.hazmat.primitives.kdf.hkdf import HKDF
+from django.conf import settings
 
-from apps.secrets.errors import SecretUnavailable
+from apps.common.errors import Unavailable
 
 _NONCE_BYTES = 12
+
+
+class SecretUnavailable(Unavailable):
+    """Its message says what to fix, and never holds the value."""
+
+    code = "secret-unavailable"
 
 
 @dataclass(frozen=True)
@@ -45,6 +52,10 @@ class Keyring:
             raise SecretUnavailable(
                 "The stored secret is damaged, or was copied from elsewhere. Replace its value."
             ) from None
+
+
+def keyring() -> Keyring:
+    return Keyring(settings.SECRET_KEY, settings.SECRET_KEY_FALLBACKS)
 
 
 def _key_id(key: str) -> str:

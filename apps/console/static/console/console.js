@@ -1,0 +1,34 @@
+// The shell's few behaviours: menus that close, copy buttons, and the current page kept in view.
+function closeMenus(except) {
+  for (const menu of document.querySelectorAll(".tenet-menu[open]")) {
+    if (!menu.contains(except)) menu.open = false;
+  }
+}
+
+async function copy(button) {
+  const code = button.previousElementSibling;
+  getSelection().selectAllChildren(code);
+  // Browsers offer the clipboard only over HTTPS and on localhost.
+  if (navigator.clipboard) await navigator.clipboard.writeText(code.textContent);
+  else document.execCommand("copy");
+  button.textContent = button.dataset.copied;
+}
+
+document.addEventListener("click", (event) => {
+  closeMenus(event.target);
+  if (event.target.matches("[data-copied]")) copy(event.target).catch(() => {}); // It stays selected.
+});
+
+document.addEventListener("keydown", (event) => {
+  if (event.key !== "Escape") return;
+  event.target.closest?.(".tenet-menu")?.querySelector("summary").focus();
+  closeMenus(null);
+});
+
+addEventListener("load", () => {
+  const pages = document.querySelector(".tenet-nav-pages");
+  const current = pages?.querySelector("[aria-current]");
+  if (current && current.offsetTop + current.offsetHeight > pages.clientHeight) {
+    pages.scrollTop = current.offsetTop - pages.clientHeight / 2;
+  }
+});
