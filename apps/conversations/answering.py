@@ -15,6 +15,7 @@ from apps.conversations.generation.shelf import source_of
 from apps.conversations.generation.writer import GaveUp, Writer
 from apps.conversations.models import Handoff
 from apps.conversations.questions import Inquiry
+from apps.conversations.records import rankings_record, verdict_record
 from apps.conversations.screening import without_injections
 from apps.conversations.stages import Stages
 from apps.inference.routes import route_for
@@ -25,7 +26,7 @@ from apps.sources.spaces.state import active_space
 from apps.sources.values import Passage
 from apps.verification.verifier import Verified, verify_draft
 
-_RECORDED_PER_STAGE = 10
+_RECORDED_PASSAGES = 10
 
 
 def answer(inquiry: Inquiry, policy: Policy, stages: Stages) -> Decision:
@@ -63,7 +64,7 @@ def _answer_locally(inquiry: Inquiry, stages: Stages) -> Decision:
         record["sentences"] = [asdict(sentence) for sentence in drafted.draft.sentences]
     with stages.run("verify") as record:
         verdict = verify_draft(drafted.draft, [*map(source_of, drafted.excerpts)], question=inquiry.text)
-        record.update(asdict(verdict.report))
+        record.update(verdict_record(verdict.report, drafted.excerpts))
     if isinstance(verdict, Verified):
         return SendAnswer(verdict, tuple(drafted.excerpts))
     return HandOff(Handoff.Reason.UNSUPPORTED)
@@ -72,12 +73,7 @@ def _answer_locally(inquiry: Inquiry, stages: Stages) -> Decision:
 def _usable(retrieval: Retrieval, record: dict[str, object]) -> Sequence[Passage]:
     release_connection()
     passages = without_injections(retrieval.passages)
-    record["rankings"] = {
-        name: [
-            {"chunk_id": found.chunk_id, "document_id": found.document_id, "score": float(found.score)}
-            for found in ranking[:_RECORDED_PER_STAGE]
-        ]
-        for name, ranking in retrieval.stages.items()
-    }
+    record["rankings"] = rankings_record(retrieval)
+    record["passages"] = [found.chunk_id for found in passages[:_RECORDED_PASSAGES]]
     record["injections"] = sorted({p.chunk_id for p in retrieval.passages} - {p.chunk_id for p in passages})
     return approved_first(passages)

@@ -1,7 +1,6 @@
 """Gives staff's approved answers precedence in a turn."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
 
 from apps.common.database.connections import release_connection
 from apps.conversations.answerer.drafting import write_draft
@@ -9,6 +8,7 @@ from apps.conversations.answerer.page import Page
 from apps.conversations.decisions import SendAnswer
 from apps.conversations.generation.shelf import source_of
 from apps.conversations.questions import Inquiry
+from apps.conversations.records import verdict_record
 from apps.conversations.same_question import Known, find_same_question
 from apps.conversations.stages import Stages
 from apps.sources.approved import answers_sharing_words, as_passage, is_approved
@@ -42,7 +42,7 @@ def approved_reply(inquiry: Inquiry, stages: Stages) -> SendAnswer | None:
     written = write_draft(page, [line for line in page.lines if line.kind is not Kind.TABLE_HEADER], 1.0)
     with stages.run("verify") as record:
         verdict = verify_draft(written.draft, [*map(source_of, written.excerpts)], question=inquiry.text)
-        record.update(asdict(verdict.report))
+        record.update(verdict_record(verdict.report, written.excerpts))
     return SendAnswer(verdict, written.excerpts) if isinstance(verdict, Verified) else None
 
 

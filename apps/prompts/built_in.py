@@ -54,9 +54,16 @@ class BuiltInPrompt:
             return self.sync()
         return found
 
-    def render(self, variables: Mapping[str, object]) -> tuple[ResolvedPrompt, Rendered]:
+    def resolve_version(self, number: int) -> ResolvedPrompt:
+        found = resolve_prompt(self.name, version=number)
+        self.check_override(found)
+        return found
+
+    def render(
+        self, variables: Mapping[str, object], *, version: int | None = None
+    ) -> tuple[ResolvedPrompt, Rendered]:
         values = as_texts(variables, self.variables)
-        prompt = self.resolve()
+        prompt = self.resolve() if version is None else self.resolve_version(version)
         return prompt, prompt.render({name: values[name] for name in prompt.variables})
 
     def check_override(self, content: Content | PromptVersion | ResolvedPrompt) -> None:

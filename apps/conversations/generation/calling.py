@@ -35,7 +35,8 @@ class TurnModels:
         at_most_seconds: float = float("inf"),
     ) -> Result:
         self.stages.check_still_wanted()
-        version, rendered = prompt.render(variables or {})
+        on_trial = self.stages.turn.conversation.prompt_versions.get(prompt.name)
+        version, rendered = prompt.render(variables or {}, version=on_trial)
         call = Call(
             feature,
             (Verbatim("system", rendered.system), *messages),

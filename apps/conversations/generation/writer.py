@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 from apps.budgets.features import Feature
@@ -17,6 +17,7 @@ from apps.conversations.generation.judge import ModelJudge
 from apps.conversations.generation.quotes import as_in_sources
 from apps.conversations.models import Handoff
 from apps.conversations.questions import Inquiry
+from apps.conversations.records import verdict_record
 from apps.inference.calls import Result, Verbatim
 from apps.inference.contract import Message
 from apps.inference.traces import add_verdict
@@ -68,6 +69,7 @@ class Writer:
                 return GaveUp(rejected=repairs > 0)
             if not isinstance(outcome, _Critique):
                 return outcome
+            self._models.stages.records[-1]["critique"] = list(outcome.faults)
             messages += [Message("assistant", draft.text), outcome.message()]
         return GaveUp(rejected=True)
 
@@ -117,7 +119,7 @@ class Writer:
             verdict = verify_draft(
                 draft, self._sources, question=self._inquiry.text, judge=judge, links=links
             )
-            record.update(asdict(verdict.report))
+            record.update(verdict_record(verdict.report, self._excerpts))
         faults = [] if isinstance(verdict, Verified) else _faults(verdict.report)
         add_verdict(result.trace_id, "verification", {"supported": not faults, "faults": faults})
         return SendAnswer(verdict, self._excerpts) if isinstance(verdict, Verified) else _Critique(faults)
