@@ -6,6 +6,8 @@ from channels.routing import ProtocolTypeRouter, URLRouter  # noqa: E402
 from django.core.handlers.asgi import ASGIHandler  # noqa: E402
 
 from apps.common.rest.body_limit import BodyLimit  # noqa: E402
-from apps.surfaces.widget.urls import socket_patterns  # noqa: E402
+from apps.desk import socket as desk  # noqa: E402
+from apps.surfaces.widget import urls as widget  # noqa: E402
 
-application = ProtocolTypeRouter({"http": BodyLimit(ASGIHandler()), "websocket": URLRouter(socket_patterns)})
+sockets = URLRouter([*desk.socket_patterns, *widget.socket_patterns])  # The last one refuses all others.
+application = ProtocolTypeRouter({"http": BodyLimit(ASGIHandler()), "websocket": sockets})

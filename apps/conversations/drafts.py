@@ -38,8 +38,7 @@ def approve_draft(draft: Draft, *, text: str | None = None, actor: Actor) -> Mes
     draft.message = sent
     draft.save(update_fields=["status", "message"])
     announce(draft.handoff, HandoffChange.DRAFT_APPROVED, actor)
-    if _was_only_for_drafts(draft.handoff) and conversation.mode == Conversation.Mode.AGENT:
-        close_handoff(draft.handoff, actor=actor)
+    _end_wait(draft.handoff, conversation, actor)
     return sent
 
 
@@ -64,6 +63,12 @@ def _check_pending(draft: Draft) -> None:
         raise Conflict(_("This draft has already been sent."))
 
 
-def _was_only_for_drafts(handoff: Handoff) -> bool:
-    left_to_staff = ~Q(result=Turn.Result.HELD) | Q(draft__status=Draft.Status.DISCARDED)
-    return handoff.reason == Handoff.Reason.DRAFT and not handoff.turns.filter(left_to_staff).exists()
+def _end_wait(handoff: Handoff, conversation: Conversation, actor: Actor) -> None:
+    """Unless the customer also waits for something that no draft has answered."""
+    for_staff = handoff.turns.filter(~Q(result=Turn.Result.HELD) | Q(draft__status=Draft.Status.DISCARDED))
+    only_drafts = handoff.reason == Handoff.Reason.DRAFT and conversation.mode == Conversation.Mode.AGENT
+    if only_drafts and not for_staff.exists():
+        close_handoff(handoff, actor=actor)
+    elif handoff.waiting_since and not for_staff.filter(created_at__gte=handoff.waiting_since).exists():
+        handoff.waiting_since = None
+        handoff.save(update_fields=["waiting_since"])

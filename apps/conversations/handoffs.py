@@ -39,6 +39,11 @@ def staff_for(scopes: Iterable[str]) -> QuerySet[User]:
     return User.objects.filter(id__in=members.values("user"), is_active=True)
 
 
+def unclaimed() -> Q:
+    """Handoffs with no assignee, or with one who has since left the team."""
+    return Q(assignee=None) | ~Q(assignee__in=staff_for([]))
+
+
 def lock_for_work(conversation_id: UUID, actor: Actor) -> Conversation:
     grant = authorize(actor, Permission.WORK_HANDOFFS)
     conversation = transcript.lock(conversation_id)
@@ -55,7 +60,8 @@ def claim_handoff(handoff: Handoff, *, assignee: str = "", actor: Actor) -> None
     user_id = _member(handoff, assignee).id if assignee else actor.user_id
     if user_id is None:
         raise InvalidInput("A key is not a person: give the email address of a member as `assignee`.")
-    if handoff.assignee_id not in (None, user_id):
+    holder = staff_for(handoff.conversation.scopes).filter(id__in=[handoff.assignee_id]).exclude(id=user_id)
+    if holder.exists():
         raise Conflict(_("%(name)s has already claimed this conversation.") % {"name": handoff.assignee})
     _set_assignee(handoff, user_id, actor)
     if handoff.reason != Handoff.Reason.DRAFT:  # Whoever reviews drafts wants more of them.

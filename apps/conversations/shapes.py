@@ -7,7 +7,7 @@ from uuid import UUID
 from ninja import Field, Schema
 
 from apps.common.rest.shapes import Body
-from apps.conversations.models import Conversation, Handoff, Message, Turn
+from apps.conversations.models import Conversation, Draft, Handoff, Message, Turn
 from apps.sources.api.search import InContext
 
 
@@ -33,6 +33,14 @@ class ReplyIn(Body):
 
 class MessageIn(ReplyIn):
     wait: bool = Field(True, description="If false, the reply is 202 at once, with no `result` yet.")
+
+
+class AssigneeIn(Body):
+    assignee: str = Field("", description="A member's email address.")
+
+
+class ApprovalIn(Body):
+    text: str | None = Field(None, description="Sent as a staff reply, in place of the draft.")
 
 
 class CustomerOut(Schema):
@@ -98,11 +106,30 @@ class TurnOut(Schema):
         return turn.reply.citations if turn.reply else []
 
 
+class StaffOut(Schema):
+    id: UUID
+    name: str
+    email: str
+
+
+class DraftOut(Schema):
+    id: UUID
+    handoff_id: UUID
+    turn_id: UUID
+    status: Draft.Status
+    text: str
+    citations: list[CitationOut]
+    message_id: UUID | None = Field(description="What was sent, if anything was.")
+    created_at: datetime
+
+
 class HandoffOut(Schema):
     id: UUID
     conversation_id: UUID
     reason: Handoff.Reason
     question: str
     status: Handoff.Status
+    assignee: StaffOut | None
+    waiting_since: datetime | None = Field(description="Null while staff owe the customer no reply.")
     created_at: datetime
     closed_at: datetime | None

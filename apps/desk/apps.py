@@ -3,3 +3,12 @@ from django.apps import AppConfig
 
 class DeskConfig(AppConfig):
     name = "apps.desk"
+
+    def ready(self) -> None:
+        from apps.conversations import listeners
+        from apps.desk import following, hours
+
+        listeners.handoff_listeners.append(following.on_handoff)
+        listeners.message_listeners.append(following.on_message)
+        listeners.turn_listeners.append(following.on_turn)
+        listeners.away_readers.append(hours.is_away)

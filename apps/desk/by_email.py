@@ -5,7 +5,6 @@ customer's, and there are few of them.
 """
 
 from datetime import timedelta
-from smtplib import SMTPRecipientsRefused
 
 from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
@@ -14,7 +13,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from apps.common.errors import Conflict, InvalidInput
-from apps.common.mail import can_send_mail, send_mail
+from apps.common.mail import can_send_mail
 from apps.common.tenancy import current_tenant
 from apps.common.validation import check_text
 from apps.conversations import transcript
@@ -24,6 +23,7 @@ from apps.conversations.models import Conversation, Handoff, Message
 from apps.conversations.wording import Wording
 from apps.desk.hours import is_away
 from apps.desk.live import show_change
+from apps.desk.mailing import deliver
 from apps.desk.models import EmailedReply, ReplyAddress
 from apps.jobs.outbox import JobKind, Queue
 from apps.tenants import audit
@@ -73,6 +73,8 @@ def stop_emailing(conversation: Conversation, *, actor: Actor) -> None:
     """For an address that staff take to be somebody else's. The customer cannot leave another."""
     conversation = lock_for_work(conversation.id, actor)
     if _left(conversation).exclude(address="").update(address="", changes=MAX_ADDRESS_CHANGES):
+        unsent = EmailedReply.objects.exclude(status=Status.SENT)
+        unsent.filter(handoff__conversation=conversation).delete()
         audit.record("conversation.emails_stopped", conversation, label=str(conversation.id), actor=actor)
         show_change(conversation)
 
@@ -119,18 +121,11 @@ def _send(email_id: int) -> None:
     sources = [f"[{cited['number']}] {cited['title']} {cited['url'] or ''}" for cited in message.citations]
     signature = ", ".join(filter(None, [message.author and message.author.name, sender]))
     footer = worded_for(message.conversation, Wording.EMAIL_FOOTER)
-    try:
-        send_mail(
-            email.address,
-            f"{sender}: {worded_for(message.conversation, Wording.EMAIL_SUBJECT)}",
-            "\n\n".join(filter(None, [message.text, "\n".join(sources), signature, f"-- \n{footer}"])),
-        )
-    except SMTPRecipientsRefused as refusal:
-        if any(code < 500 for code, _ in refusal.recipients.values()):
-            raise
-        _mark(email_id, Status.FAILED)
-    else:
-        _mark(email_id, Status.SENT)
+    subject = f"{sender}: {worded_for(message.conversation, Wording.EMAIL_SUBJECT)}"
+    was_sent = deliver(
+        email.address, subject, [message.text, "\n".join(sources), signature, f"-- \n{footer}"]
+    )
+    _mark(email_id, Status.SENT if was_sent else Status.FAILED)
 
 
 def _give_up(email_id: int) -> None:

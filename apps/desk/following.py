@@ -1,0 +1,36 @@
+"""What the desk does when a conversation changes."""
+
+from apps.conversations.listeners import HandoffChange
+from apps.conversations.models import Handoff, Message, Turn
+from apps.conversations.transcript import open_handoff_of
+from apps.desk import alerts
+from apps.desk.by_email import email_reply
+from apps.desk.live import show_change
+from apps.tenants.access import Actor
+
+
+def on_handoff(handoff: Handoff, change: HandoffChange, actor: Actor | None) -> None:
+    show_change(handoff.conversation)
+    if actor is None:
+        alerts.alert_of_opening(handoff)
+    if actor is None or change == HandoffChange.OPENED:
+        return
+    handoff.activities.create(change=change, user_id=actor.user_id, assignee_id=handoff.assignee_id)
+    if change == HandoffChange.ASSIGNED and handoff.assignee_id != actor.user_id:
+        alerts.alert_of_assignment(handoff)
+    if change == HandoffChange.DRAFT_APPROVED:
+        sent = handoff.conversation.messages.last()
+        if sent and sent.role == Message.Role.ASSISTANT:  # An edited one is a staff reply like any other.
+            email_reply(sent, handoff)
+
+
+def on_message(message: Message) -> None:
+    if handoff := open_handoff_of(message.conversation):
+        show_change(message.conversation)
+        if message.role == Message.Role.STAFF:
+            email_reply(message, handoff)
+
+
+def on_turn(turn: Turn) -> None:
+    if turn.handoff_id:
+        show_change(turn.conversation)
