@@ -28,8 +28,8 @@ def facts_of(conversation: Conversation, outcome: Outcome) -> Facts:
     last = turns.exclude(passed_over).values("result", "reply_id", "created_at", "finished_at").last()
     if last is None or last["result"] != Turn.Result.ANSWERED:
         return Facts(quiet=quiet)
-    thumbs = dict(conversation.thumbs.values_list("message_id", "helpful"))
-    thumb = thumbs.get(last["reply_id"])
+    thumbs = conversation.thumbs.filter(message=last["reply_id"]).values_list("helpful", flat=True)
+    thumb = thumbs.first() if outcome.thumbs_up or outcome.thumbs_down else None
     rated_since = outcome.rated_at and outcome.rated_at >= (last["finished_at"] or last["created_at"])
     rating = outcome.rating if rated_since else None
     said_since = turns.filter(result=Turn.Result.SMALLTALK, created_at__gt=last["created_at"])
@@ -38,7 +38,7 @@ def facts_of(conversation: Conversation, outcome: Outcome) -> Facts:
         answered=True,
         praised=thumb is True or rating in SATISFIED or thanked,
         faulted=thumb is False or rating in DISSATISFIED,
-        ever_faulted=False in thumbs.values() or outcome.rating in DISSATISFIED,
+        ever_faulted=outcome.thumbs_down > 0 or outcome.rating in DISSATISFIED,
         quiet=quiet,
     )
 

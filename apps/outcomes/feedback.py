@@ -26,6 +26,9 @@ def give_thumb(message: Message, helpful: bool, *, actor: Actor) -> None:
     if Thumb.objects.filter(message=message, helpful=helpful).exists():
         return
     Thumb(message=message, conversation=conversation, helpful=helpful).save()
+    outcome, thumbs = tracked(conversation), list(thumbs_of(conversation).values())
+    outcome.thumbs_up, outcome.thumbs_down = thumbs.count(True), thumbs.count(False)
+    outcome.save()
     happened = f"got a thumbs-{'up' if helpful else 'down'}"
     announce(conversation, "feedback.thumb", happened, message_id=str(message.id), helpful=helpful)
     review(conversation)

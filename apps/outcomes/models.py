@@ -43,6 +43,8 @@ class Outcome(models.Model):
         _("rating"), null=True, choices=[(stars, str(stars)) for stars in range(1, 6)]
     )
     comment = models.TextField(_("comment"), blank=True)
+    thumbs_up = models.PositiveIntegerField(_("thumbs up"), default=0)
+    thumbs_down = models.PositiveIntegerField(_("thumbs down"), default=0)
     rated_at = models.DateTimeField(null=True)
     changed_at = models.DateTimeField(_("changed"), auto_now=True)
 
