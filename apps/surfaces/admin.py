@@ -1,40 +1,137 @@
 from typing import Any
 
-from django import forms
 from django.contrib import admin
 from django.db.models import QuerySet
-from django.utils.html import format_html
+from django.http import HttpRequest, JsonResponse
+from django.utils import translation
 from django.utils.translation import gettext_lazy as _
 
-from apps.surfaces import configuration
+from apps.common.errors import InvalidInput
+from apps.conversations.language import best_language, shipped_languages
+from apps.surfaces import configuration, forms
+from apps.surfaces.kinds import KINDS, WIDGET
 from apps.surfaces.models import Surface
+from apps.surfaces.widget.appearance import appearance
 from apps.surfaces.widget.embedding import script_tag
+from apps.surfaces.widget.settings import SIGNING_SECRET, WidgetSettings
 from apps.tenants.access import Actor, Permission
-from apps.tenants.console.forms import ConsoleForm
-from apps.tenants.console.operations import operation
+from apps.tenants.console.operations import Shown, operation
 from apps.tenants.console.pages import Menu, Page
+from apps.tenants.console.screens import screen
 from apps.tenants.console.sites import tenant_site
 
 
-class SurfaceForm(ConsoleForm):
-    name = forms.CharField(label=_("Name"))
-    enabled = forms.BooleanField(label=_("Enabled"), required=False)
+def _is_widget(surface: Surface) -> bool:
+    return surface.kind == WIDGET
+
+
+def _has_secret(surface: Surface) -> bool:
+    return SIGNING_SECRET in surface.secrets
+
+
+def _shown_once(secret: str) -> Shown:
+    note = _("Copy it to your site's server now: it is not shown again. Never put it in a page.")
+    return Shown(note, {_("Signing secret"): secret})
+
+
+class _SettingsForm(forms.WidgetSettingsForm):
+    """The widget's title is `name` among its settings, as the surface's own name is on its row."""
+
+    def __init__(self, *, initial: dict[str, Any], **options: Any) -> None:
+        super().__init__(initial=WidgetSettings.model_validate(initial["settings"]).model_dump(), **options)
 
 
 @admin.register(Surface, site=tenant_site)
 class SurfacePage(Page):
     permission = Permission.MANAGE_TENANT
     menu = Menu(_("Settings"), 800, "chat_bubble")
-    list_display = ["name", "kind", "enabled"]
-    fields = ["name", "kind", "enabled", "embed"]
+    list_display = ["name", "kind_label", "rollout", "enabled"]
+    fields = ["name"]
+    change_form_template = "surfaces/surface.html"
 
     def rows(self, actor: Actor) -> QuerySet[Surface]:
         return configuration.visible_surfaces(actor)
 
-    @admin.display(description=_("script tag"))
-    def embed(self, surface: Surface) -> str:
-        return format_html('<code class="tenet-code">{}</code>', script_tag(surface))
+    def details(self, request: HttpRequest, row: Surface) -> dict[str, Any]:
+        rollouts = [(each.value, each.label, meaning) for each, meaning in forms.ROLLOUT_MEANINGS.items()]
+        if not _is_widget(row):
+            return {"title": row.name, "rollouts": rollouts}
+        return {
+            "title": row.name,
+            "rollouts": rollouts,
+            "script_tag": script_tag(row),
+            "settings_form": _SettingsForm(initial=vars(row)),
+            "has_secret": _has_secret(row),
+            "secrets_in_use": len(configuration.usable_references(row, SIGNING_SECRET)),
+            "languages": [translation.get_language_info(code) for code in shipped_languages()],
+        }
 
-    @operation(_("Edit"), SurfaceForm)
-    def edit(self, actor: Actor, surface: Surface, **fields: Any) -> Surface:
-        return configuration.change_surface(surface, **fields, actor=actor)
+    @admin.display(description=_("kind"), ordering="kind")
+    def kind_label(self, surface: Surface) -> object:
+        return KINDS[surface.kind].label
+
+    @operation(_("Add widget"), forms.NewWidgetForm, on_row=False)
+    def create(self, actor: Actor, **fields: Any) -> Surface:
+        return configuration.create_surface(WIDGET, **fields, actor=actor)
+
+    @operation(_("Rename"), forms.NameForm)
+    def rename(self, actor: Actor, surface: Surface, name: str) -> Surface:
+        return configuration.change_surface(surface, name=name, actor=actor)
+
+    # The surface's page has these two forms in it, so they need no button.
+    @operation(_("Change rollout"), forms.RolloutForm, offered=lambda surface: False)
+    def roll_out(self, actor: Actor, surface: Surface, rollout: str) -> Surface:
+        return configuration.change_surface(surface, rollout=rollout, actor=actor)
+
+    @operation(_("Save settings"), _SettingsForm, offered=lambda surface: False)
+    def configure(self, actor: Actor, surface: Surface, **settings: Any) -> Surface:
+        return configuration.change_surface(surface, settings=settings, actor=actor)
+
+    @operation(
+        _("Make signing secret"),
+        note=_("Your site's server signs who a visitor is with it, and which scopes they have."),
+        offered=lambda surface: _is_widget(surface) and not _has_secret(surface),
+    )
+    def make_secret(self, actor: Actor, surface: Surface) -> Shown:
+        return _shown_once(configuration.rotate_signing_secret(surface, keep_previous=True, actor=actor))
+
+    @operation(_("Rotate signing secret"), forms.RotationForm, offered=_has_secret)
+    def rotate_secret(self, actor: Actor, surface: Surface, keep_previous: bool) -> Shown:
+        return _shown_once(
+            configuration.rotate_signing_secret(surface, keep_previous=keep_previous, actor=actor)
+        )
+
+    @operation(
+        _("Turn off"),
+        note=_("The widget disappears from your site, and replies no longer reach its visitors."),
+        offered=lambda surface: _is_widget(surface) and surface.enabled,
+    )
+    def turn_off(self, actor: Actor, surface: Surface) -> Surface:
+        return configuration.change_surface(surface, enabled=False, actor=actor)
+
+    @operation(_("Turn on"), at_once=True, offered=lambda surface: not surface.enabled)
+    def turn_on(self, actor: Actor, surface: Surface) -> Surface:
+        return configuration.change_surface(surface, enabled=True, actor=actor)
+
+    @operation(
+        _("Delete"),
+        dangerous=True,
+        note=_("Its script tag stops working. Staff keep its conversations, but its visitors lose them."),
+        offered=lambda surface: not configuration.is_built_in(surface),
+    )
+    def delete(self, actor: Actor, surface: Surface) -> None:
+        configuration.delete_surface(surface, actor=actor)
+
+
+@screen(tenant_site, "surfaces/preview/", Permission.MANAGE_TENANT)
+def widget_preview(request: HttpRequest) -> JsonResponse:
+    """How the widget would look with the settings that are in the form, or what is wrong with them."""
+    form = forms.WidgetSettingsForm(data=request.POST)
+    if not form.is_valid():
+        return JsonResponse({"detail": " ".join(f"{f.label}: {f.errors[0]}" for f in form if f.errors)})
+    try:
+        chosen = WidgetSettings.model_validate(KINDS[WIDGET].clean_settings(form.cleaned_data))
+    except InvalidInput as error:
+        return JsonResponse({"detail": str(error)})
+    language = best_language([request.POST.get("language", "")])
+    return JsonResponse(appearance(chosen, tenant_name=vars(request)["tenant"].name, language=language))

@@ -5,6 +5,7 @@ class SurfacesConfig(AppConfig):
     name = "apps.surfaces"
 
     def ready(self) -> None:
+        from apps.conversations import listeners
         from apps.conversations.rollout import rollout_readers
         from apps.conversations.surfaces import SENDERS
         from apps.surfaces import configuration
@@ -13,5 +14,8 @@ class SurfacesConfig(AppConfig):
         from apps.tenants.lifecycle import new_tenant_steps
 
         SENDERS[WIDGET] = live.SENDER
+        listeners.message_listeners.append(live.on_message)
+        listeners.turn_listeners.append(live.on_turn)
+        listeners.handoff_listeners.append(live.on_handoff)
         rollout_readers.append(configuration.read_rollout)
         new_tenant_steps.append(configuration.create_first_surfaces)

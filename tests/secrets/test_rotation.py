@@ -54,10 +54,10 @@ def test_an_old_key_keeps_secrets_sessions_and_visitors_working(acme):
     console = acme.console_as(Role.ADMIN)
     with acme.enter():
         reference = keep_credential("sk-1", label="Test", actor=SYSTEM)
-        visit = Visit.resume(Surface.objects.get().id, "")
+        visit = Visit.resume(Surface.objects.get(kind="widget"), "")
         token = visit.token
     with override_settings(SECRET_KEY=NEW, SECRET_KEY_FALLBACKS=[settings.SECRET_KEY]):
         assert console.get(acme.console_path()).status_code == 200
         with acme.enter():
             assert resolve(reference).reveal() == "sk-1"
-            assert Visit.resume(visit.widget_id, token) == visit
+            assert Visit.resume(visit.widget, token) == visit

@@ -1,42 +1,37 @@
-"""The widget's socket, on the real server."""
+"""The widget's socket, on the real server. tests/surfaces has the rules that it shares with HTTP."""
 
 import json
 import re
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
+import httpx
 import pytest
-from websockets.exceptions import ConnectionClosed, InvalidStatus
+from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
 
 class Visitor:
-    def __init__(self, socket, token):
+    def __init__(self, socket):
         self.socket, self.frames = socket, []
-        self.send(type="hello", token=token)
-        self.welcome = self.next("welcome")
-        self.history = self.next("update")["messages"]
+        self.token = None
+        self.token = self.ask("sync")["token"]
 
-    def send(self, **frame):
-        self.socket.send(json.dumps(frame))
+    def ask(self, kind, **frame):
+        self.socket.send(json.dumps({"type": kind, "token": self.token, **frame}))
+        return self.next("update", "error")
 
-    def next(self, kind):
+    def next(self, *kinds):
         while True:
             self.frames.append(json.loads(self.socket.recv(90)))
-            if self.frames[-1]["type"] == kind:
+            if self.frames[-1]["type"] in kinds:
                 return self.frames[-1]
-
-    def say(self, text):
-        self.send(type="message", text=text)
-        while True:
-            if replies := [said for said in self.next("update")["messages"] if said["role"] != "user"]:
-                return replies[0]
 
 
 @contextmanager
-def visiting(url, token=None):
-    with connect(url, proxy=None) as socket:
-        yield Visitor(socket, token)
+def visiting(url, **options):
+    with connect(url, proxy=None, **options) as socket:
+        yield Visitor(socket)
 
 
 @pytest.fixture(scope="module")
@@ -54,12 +49,7 @@ def test_concurrent_sockets_stay_in_their_own_tenant(shops):
     def chat(slug):
         with visiting(shops[slug][1]) as visitor:
             for number in range(5):
-                visitor.send(type="message", text=f"{slug} {number}")
-            while (
-                sum(said["role"] == "user" for frame in visitor.frames for said in frame.get("messages", []))
-                < 5
-            ):
-                visitor.next("update")
+                visitor.ask("message", text=f"{slug} {number}")
 
     with ThreadPoolExecutor(16) as threads:
         list(threads.map(chat, ["north", "south"] * 8))
@@ -73,58 +63,40 @@ def test_concurrent_sockets_stay_in_their_own_tenant(shops):
             ]
 
 
-def test_a_token_opens_only_its_own_conversation(shops):
-    north, south = shops["north"][1], shops["south"][1]
-    with visiting(north) as visitor:
-        visitor.say("Hello")
-    token = visitor.welcome["token"]
-    for url, offered, expected in [(north, token, 2), (south, token, 0), (north, token[:-3] + "abc", 0)]:
-        with visiting(url, offered) as returning:
-            assert (len(returning.history), returning.welcome["resumed"]) == (expected, bool(expected))
-
-
 def test_progress_names_the_stage_and_nothing_else(shops):
     with visiting(shops["north"][1]) as visitor:
-        visitor.say("Where is the nearest volcano?")
-    progress = [frame for frame in visitor.frames if frame["type"] == "progress"]
-    assert progress and all(frame.keys() == {"type", "stage"} for frame in progress)
+        visitor.ask("message", text="Where is the nearest volcano?")
+        assert visitor.next("progress").keys() == {"type", "stage"}
+        assert visitor.next("changed") == {"type": "changed"}
 
 
-@pytest.mark.parametrize(
-    ("frame", "cause"),
-    [
-        ("{", "not valid"),
-        ('{"type": "steal"}', "not valid"),
-        ('{"type": "hello"}', "only once"),
-        ('{"type": "message", "text": " "}', "empty"),
-        ('{"type": "message", "text": "a\\u0000"}', "NUL"),
-        (json.dumps({"type": "message", "text": "a" * 16_001}), "16,000"),
-    ],
-    ids=lambda value: value[:30],
-)
-def test_a_bad_frame_is_refused_and_nothing_is_stored(shops, frame, cause):
-    api, url = shops["south"]
-    before = api.get("/conversations").json()["count"]
-    with visiting(url) as visitor:
-        visitor.socket.send(frame)
-        assert cause in visitor.next("error")["detail"]
-    assert api.get("/conversations").json()["count"] == before
-
-
-def test_a_visitor_is_rate_limited(shops):
+def test_a_bad_frame_is_refused_and_the_socket_goes_on(shops):
     with visiting(shops["south"][1]) as visitor:
-        for _ in range(21):
-            visitor.send(type="message", text="hi")
-        assert "20 a minute" in visitor.next("error")["detail"]
+        for frame in ("{", b"\xff", '{"type": "shout"}'):
+            visitor.socket.send(frame)
+            assert "not valid" in visitor.next("error")["detail"]
+        assert visitor.ask("sync")["type"] == "update"
 
 
-def test_a_disabled_or_unknown_widget_is_closed(shops):
-    api, url = shops["south"]
+def test_a_visitor_has_one_rate_limit_over_both_transports(shops):
+    url = shops["south"][1]
     with visiting(url) as visitor:
-        api.patch(f"/surfaces/{url.rpartition('/')[2]}", json={"enabled": False})
-        visitor.send(type="message", text="hi")
-        with pytest.raises(ConnectionClosed):
-            visitor.next("update")
-    for wrong in (url.replace("south", "nowhere"), url + "x"):
-        with pytest.raises(InvalidStatus), visiting(wrong):
+        replies = [visitor.ask("message", text="hi") for _ in range(21)]
+    assert replies[19]["type"] == "update" and "20 a minute" in replies[20]["detail"]
+    frame = {"type": "message", "text": "hi", "token": visitor.token}
+    over_http = url.replace("ws://", "http://").replace("/ws/", "/")
+    assert httpx.post(over_http, json=frame, trust_env=False).status_code == 429
+
+
+def test_a_socket_obeys_origins_and_changes_to_its_widget(shops):
+    api, url = shops["south"]
+    path = f"/surfaces/{url.rpartition('/')[2]}"
+    api.patch(path, json={"settings": {"allowed_origins": ["https://shop.example.com"]}})
+    with pytest.raises(InvalidStatus), visiting(url, origin="https://other.example.com"):
+        pass
+    with visiting(url, origin="https://shop.example.com") as visitor:
+        api.patch(path, json={"enabled": False})
+        assert visitor.ask("message", text="hi")["status"] == 404
+    for wrong in (url, url.replace("south", "nowhere"), url + "x"):
+        with pytest.raises(InvalidStatus), visiting(wrong, origin="https://shop.example.com"):
             pass

@@ -1,128 +1,84 @@
-"""The widget's WebSocket.
-
-The widget sends `hello` (with its token, if it has one), then `message`, and `sync` now and then.
-The server sends `welcome`, `update`, `progress` and `error`.
-"""
+"""The widget's WebSocket. It carries the same frames as HTTP, and adds `changed` and `progress`."""
 
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Annotated, Any, Literal, ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar
+from uuid import UUID
 
 from channels.db import database_sync_to_async
 from channels.generic.websocket import AsyncJsonWebsocketConsumer
-from django.conf import settings
-from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 from redis import RedisError
 
-from apps.common.errors import Forbidden, NotFound, TenetError
+from apps.common.errors import Forbidden, TenetError, Unauthenticated
 from apps.common.tenancy import enter_tenant
+from apps.surfaces.widget import admission
+from apps.surfaces.widget.admission import Caller
+from apps.surfaces.widget.exchange import exchange, refusal
 from apps.surfaces.widget.live import group_of
-from apps.surfaces.widget.visits import Visit
 from apps.tenants.lifecycle import find_tenant
 
 P = ParamSpec("P")
 T = TypeVar("T")
 
-CLOSED_FOR_GOOD = 4404
-
-
-class Hello(BaseModel):
-    type: Literal["hello"]
-    token: str | None = Field(None, max_length=500)
-    after: int = Field(0, ge=0, lt=2**31)
-
-
-class Said(BaseModel):
-    type: Literal["message"]
-    text: str
-    client_id: str = ""
-
-
-class Sync(BaseModel):
-    type: Literal["sync"]
-
-
-_FRAME: TypeAdapter[Hello | Said | Sync] = TypeAdapter(
-    Annotated[Hello | Said | Sync, Field(discriminator="type")]
-)
-
 
 class WidgetSocket(AsyncJsonWebsocketConsumer):
-    visit: Visit | None = None
-    seen = 0
+    followed: frozenset[UUID] = frozenset()
 
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
+        route = scope["url_route"]["kwargs"]
+        self.widget_id, self.caller = route["widget_id"], _caller(scope)
         try:
-            self.tenant = await _in_thread(find_tenant, scope["url_route"]["kwargs"]["slug"])
-        except NotFound:
+            tenant = await _in_thread(find_tenant, route["slug"])
+            with enter_tenant(tenant):
+                await _in_thread(self._admit)
+        except TenetError:  # The widget then asks over HTTP, and is told why.
             await send({"type": "websocket.close"})
             return
-        with enter_tenant(self.tenant):
+        with enter_tenant(tenant):
             await super().__call__(scope, receive, send)
 
     async def receive(self, text_data: str | None = None, bytes_data: bytes | None = None, **_: Any) -> None:
-        frame = None
         try:
-            frame = _FRAME.validate_json(text_data or bytes_data or "")
-            await self._handle(frame)
-        except ValidationError as error:
-            await self._refuse(f"The frame is not valid: {error.errors()[0]['msg']}.")
-        except (Forbidden, NotFound):
-            await self.close(CLOSED_FOR_GOOD)
+            reply = await _in_thread(exchange, self.widget_id, self.caller, text_data or bytes_data or "")
         except TenetError as error:
-            await self._refuse(str(error), client_id=frame.client_id if isinstance(frame, Said) else "")
+            if isinstance(error, Unauthenticated | Forbidden):
+                await self._follow(frozenset())
+            await self.send_json(refusal(error))
+            return
+        follows_more = await self._follow(reply.followed)
+        await self.send_json(reply.frame)
+        if follows_more:  # Something may have happened between reading the news and joining.
+            await self.conversation_changed({})
 
     async def disconnect(self, code: int) -> None:
-        if self.visit:
-            await self.channel_layer.group_discard(group_of(self.visit.conversation_id), self.channel_name)
+        await self._follow(frozenset())
 
     async def conversation_changed(self, event: dict[str, Any]) -> None:
-        try:
-            await self._send_news()
-        except (Forbidden, NotFound):
-            await self.close(CLOSED_FOR_GOOD)
+        await self.send_json({"type": "changed"})
 
     async def turn_progress(self, event: dict[str, Any]) -> None:
         await self.send_json({"type": "progress", "stage": event["stage"]})
 
-    async def _handle(self, frame: Hello | Said | Sync) -> None:
-        match frame, self.visit:
-            case Hello(), None:
-                await self._greet(frame)
-            case Said(), Visit() as visit:
-                address = (self.scope.get("client") or ["unknown"])[0]
-                await _in_thread(visit.say, frame.text, client_id=frame.client_id, address=address)
-            case Sync(), Visit():
-                pass
-            case _:
-                raise TenetError("Say hello first, and only once.")
-        await self._send_news()
+    def _admit(self) -> None:
+        admission.count_request(self.caller)
+        admission.check_origin(admission.open_widget(self.widget_id), self.caller)
 
-    async def _greet(self, hello: Hello) -> None:
-        widget_id = self.scope["url_route"]["kwargs"]["widget_id"]
-        self.visit = await _in_thread(Visit.resume, widget_id, hello.token or "")
-        resumed = (hello.token or "").startswith(self.visit.conversation_id.hex)
-        self.seen = hello.after if resumed else 0
+    async def _follow(self, wanted: frozenset[UUID]) -> bool:
+        """Whether it joined any group."""
+        before = self.followed
         with suppress(RedisError):  # Without Redis, the widget's `sync` still brings the news.
-            await self.channel_layer.group_add(group_of(self.visit.conversation_id), self.channel_name)
-        await self.send_json(
-            {
-                "type": "welcome",
-                "token": self.visit.token,
-                "resumed": resumed,
-                "name": self.tenant.name,
-                "max_characters": settings.TENET_MAX_MESSAGE_CHARACTERS,
-            }
-        )
+            for conversation_id in before - wanted:
+                await self.channel_layer.group_discard(group_of(conversation_id), self.channel_name)
+            for conversation_id in wanted - before:
+                await self.channel_layer.group_add(group_of(conversation_id), self.channel_name)
+            self.followed = wanted
+        return bool(self.followed - before)
 
-    async def _send_news(self) -> None:
-        if self.visit:
-            news = await _in_thread(self.visit.news, after=self.seen)
-            self.seen = max([self.seen, *(message["position"] for message in news["messages"])])
-            await self.send_json({"type": "update", **news})
 
-    async def _refuse(self, detail: str, *, client_id: str = "") -> None:
-        await self.send_json({"type": "error", "detail": detail, "client_id": client_id[:200]})
+def _caller(scope: Any) -> Caller:
+    headers = {name: value.decode("latin-1") for name, value in scope["headers"]}
+    address = (scope.get("client") or ["unknown"])[0]
+    return Caller(address, headers.get(b"origin", ""), headers.get(b"host", ""))
 
 
 async def _in_thread(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
