@@ -23,8 +23,10 @@ SUITES = {
     "languages": ("languages", "run"),
     "verification": ("verification", "run"),
     "policies": ("policies", "run"),
+    "gaps": ("gaps", "run"),
     "generation": ("generation", "run"),
     "scale": ("scale", "run"),
+    "lists": ("lists", "run"),
     "refit": ("refit", "run"),
 }
 
@@ -34,7 +36,7 @@ SUITES = {
 @click.option(
     "--data",
     type=click.Path(exists=True, file_okay=False, path_type=Path),
-    help="The folder of public sets. The demo, approved, languages and scale suites need none.",
+    help="The folder of public sets. The demo, approved, languages, scale and lists suites need none.",
 )
 @click.option("--limit", type=click.IntRange(min=1), help="Use only the first cases of each set.")
 @click.option(
@@ -44,8 +46,8 @@ SUITES = {
 )
 def main(suites: tuple[str, ...], data: Path | None, limit: int | None, home: Path | None) -> None:
     """Run the named suites, or all that measure quality quickly. `refit` rewrites weights."""
-    suites = suites or tuple(name for name in SUITES if name not in ("generation", "scale", "refit"))
-    if data is None and not set(suites) <= {"demo", "approved", "languages", "scale"}:
+    suites = suites or tuple(name for name in SUITES if name not in ("generation", "scale", "lists", "refit"))
+    if data is None and not set(suites) <= {"demo", "approved", "languages", "scale", "lists"}:
         raise click.UsageError("Name the folder of public sets with --data.")
     try:
         with _own_home(home), application():

@@ -12,6 +12,7 @@ from apps.budgets import api as budgets
 from apps.common.errors import InvalidInput, TenetError
 from apps.common.rest.parsing import CheckingParser
 from apps.common.rest.problems import CONTENT_TYPE, Problem, problem, problem_for
+from apps.console import api as console
 from apps.conversations import api as conversations
 from apps.desk import api as desk
 from apps.explanations import api as explanations
@@ -77,11 +78,12 @@ for module in (
     secrets,
     surfaces,
     tenant,
+    console,
 ):
     api.add_router("", module.router)
 for router in (
     platform.router,
-    *(module.platform_router for module in (registry, prompts, budgets, secrets)),
+    *(module.platform_router for module in (registry, prompts, budgets, secrets, console)),
 ):
     api.add_router("/platform", router)
 

@@ -40,7 +40,7 @@ class AssigneeIn(Body):
 
 
 class ApprovalIn(Body):
-    text: str | None = Field(None, description="Sent as a staff reply, in place of the draft.")
+    text: str | None = Field(default=None, description="Sent as a staff reply, in place of the draft.")
 
 
 class CustomerOut(Schema):

@@ -119,7 +119,7 @@ def _send(email_id: int) -> None:
         return
     message, sender = email.message, Tenant.objects.get(id=current_tenant().id).name
     sources = [f"[{cited['number']}] {cited['title']} {cited['url'] or ''}" for cited in message.citations]
-    signature = ", ".join(filter(None, [message.author and message.author.name, sender]))
+    signature = ", ".join(filter(None, [message.author.name if message.author else "", sender]))
     footer = worded_for(message.conversation, Wording.EMAIL_FOOTER)
     subject = f"{sender}: {worded_for(message.conversation, Wording.EMAIL_SUBJECT)}"
     was_sent = deliver(

@@ -2,6 +2,7 @@
 
 import logging
 from functools import partial
+from typing import Any
 
 from asgiref.sync import async_to_sync
 from channels.layers import get_channel_layer
@@ -24,7 +25,7 @@ def show_change(conversation: Conversation) -> None:
     transaction.on_commit(partial(_publish, desk_group(), event))
 
 
-def _publish(group: str, event: dict[str, object]) -> None:
+def _publish(group: str, event: dict[str, Any]) -> None:
     try:
         if layer := get_channel_layer():
             async_to_sync(layer.group_send)(group, event)

@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 
 from django.db import models
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, QuerySet, Subquery
+from django.db.models.functions import Left
 from django.utils.translation import gettext_lazy as _
 
 from apps.conversations.handoffs import unclaimed, visible_handoffs
-from apps.conversations.models import Draft, Handoff
+from apps.conversations.models import Draft, Handoff, Turn
 from apps.conversations.search import matching
 from apps.tenants.access import Actor
 
@@ -34,8 +35,13 @@ def read_queue(view: View, *, search: str = "", limit: int = PAGE, actor: Actor)
     """With a search, the counts say in which views the matches are."""
     found = visible_handoffs(actor).filter(matching(search, through="conversation__"))
     pending = Draft.objects.filter(handoff=OuterRef("id"), status=Draft.Status.PENDING)
+    # Once staff are talking with the customer, the latest message says more than the first.
+    to_staff = Turn.objects.filter(handoff=OuterRef("id"), result=Turn.Result.WITH_STAFF).order_by(
+        "-created_at"
+    )
+    latest = Subquery(to_staff.values(words=Left("message__text", 200))[:1])
     rows = _in_view(found, view, actor).select_related("conversation__customer", "assignee")
-    shown = list(rows.annotate(has_draft=Exists(pending))[: limit + 1])
+    shown = list(rows.annotate(has_draft=Exists(pending), latest_words=latest)[: limit + 1])
     return Queue([*shown[:limit]], len(shown) > limit, _counts(found, actor))
 
 

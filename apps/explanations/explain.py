@@ -35,6 +35,7 @@ def explain(turn: Turn, *, actor: Actor) -> Explanation:
         result=turn.result or None,
         reason=turn.reason or None,
         reply=turn.reply.text if turn.reply else "",
+        draft=turn.draft.text if turn.result == Turn.Result.HELD else "",
         steps=[_step(record, library) for record in turn.stages],
         calls=calls,
         ms=(turn.finished_at - turn.created_at).total_seconds() * 1000 if turn.finished_at else None,

@@ -72,6 +72,7 @@ class Explanation(Schema):
     result: str | None = Field(description="Null while the turn is running.")
     reason: str | None
     reply: str
+    draft: str = Field(description="The reply that a draft-only surface held for staff.")
     steps: list[Step]
     calls: list[ModelCall] = Field(description="Empty once their traces have been archived.")
     ms: float | None = Field(description="From the message to the result, waiting included.")

@@ -18,7 +18,7 @@ def summary_of(record: Record) -> str:
             found = record.get("answer_id")
             return _("Staff have answered this question.") if found else _("No approved answer fits.")
         case "rewrite" if record.get("question"):
-            return _("Searched for: %s") % record["question"]
+            return _("Searched for: %s") % str(record["question"])
         case "retrieve":
             return _retrieval(record)
         case "draft" | "repair":

@@ -86,7 +86,7 @@ def _retry_next_later(gap: Gap) -> None:
 
 
 def _retry_next(gap_id: str) -> None:
-    due = Unanswered.objects.filter(gap=gap_id, retry_is_due=True)
+    due = Unanswered.objects.filter(gap__pk=gap_id, retry_is_due=True)
     unanswered = due.select_related("gap", "turn__conversation", "turn__message").first()
     if unanswered:
         _ask_again(unanswered)
@@ -117,7 +117,7 @@ def _ask_again(unanswered: Unanswered) -> None:
 
 
 def _give_up(gap_id: str) -> None:
-    Unanswered.objects.filter(gap=gap_id, retry_is_due=True).update(retry_is_due=False, retry=None)
+    Unanswered.objects.filter(gap__pk=gap_id, retry_is_due=True).update(retry_is_due=False, retry=None)
     Gap.objects.filter(id=gap_id, status=Gap.Status.RETRYING).update(status=Gap.Status.OPEN)
 
 

@@ -25,7 +25,7 @@ def note_turn(turn: Turn) -> None:
 
 
 def _group(turn_id: str) -> None:
-    waiting = Unanswered.objects.filter(turn=turn_id, gap=None)
+    waiting = Unanswered.objects.filter(turn__pk=turn_id, gap=None)
     unanswered = waiting.select_related("turn__conversation", "turn__message").first()
     if unanswered is None:
         return

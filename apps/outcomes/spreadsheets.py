@@ -39,7 +39,7 @@ class Spreadsheet(StreamingHttpResponse):
         yield b"\xef\xbb\xbf" + as_csv([header])  # Without the mark, Excel does not read UTF-8.
         yield from map(as_csv, batches)
 
-    async def __aiter__(self) -> AsyncIterator[bytes]:  # type: ignore[override]
+    async def __aiter__(self) -> AsyncIterator[bytes]:
         """Django would read a blocking iterator whole before it sent any of it."""
         parts = iter(self)
         while (part := await sync_to_async(lambda: next(parts, None))()) is not None:

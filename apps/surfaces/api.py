@@ -38,7 +38,7 @@ class SurfaceChange(Body):
 
 
 class RotationIn(Body):
-    keep_previous: bool = Field(False, description="Whether the secret before it works for 24 more hours.")
+    keep_previous: bool = Field(default=False, description="Whether the old secret works for 24 more hours.")
 
 
 class SigningSecretOut(Schema):

@@ -123,7 +123,7 @@ def rotate_signing_secret(surface: Surface, *, keep_previous: bool = False, acto
 
 def usable_references(surface: Surface, name: str) -> list[str]:
     in_grace = surface.previous_secrets_until and timezone.now() < surface.previous_secrets_until
-    held = [surface.secrets, surface.previous_secrets if in_grace else {}]
+    held: list[dict[str, str]] = [surface.secrets, surface.previous_secrets if in_grace else {}]
     return [references[name] for references in held if name in references]
 
 

@@ -86,7 +86,7 @@ def _waiting(kind: JobKind, webhook_id: UUID | str) -> QuerySet[Job]:
 
 def _send_next(webhook_id: str) -> None:
     pending = Delivery.objects.filter(
-        webhook=webhook_id, webhook__enabled=True, status=Delivery.Status.PENDING
+        webhook=UUID(webhook_id), webhook__enabled=True, status=Delivery.Status.PENDING
     )
     due = pending.filter(next_attempt_at__lte=timezone.now()).order_by("next_attempt_at")
     if delivery := due.select_related("webhook").first():

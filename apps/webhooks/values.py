@@ -29,7 +29,8 @@ def check_url(text: str) -> str:
     text = check_text(text, "address", limit=MAX_URL_CHARACTERS).strip()
     try:
         url = httpx.URL(text)
-        usable = url.scheme in ("http", "https") and url.host and (url.port is None or 0 < url.port < 2**16)
+        has_host = url.host and "%" not in url.host  # What no host name may hold is percent-encoded.
+        usable = url.scheme in ("http", "https") and has_host and (url.port is None or 0 < url.port < 2**16)
     except (httpx.InvalidURL, UnicodeError):
         usable = False
     if not usable or len(text.split()) > 1:

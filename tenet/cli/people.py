@@ -58,6 +58,47 @@ def role(email: str, role: str, slug: str, scopes: tuple[str, ...]) -> None:
     click.echo(f"{email} has the role {role} in {slug}.")
 
 
+@user.command("reset-two-factor")
+@click.argument("email")
+def reset_two_factor(email: str) -> None:
+    """Remove a user's lost second factor, and end their sessions."""
+    with application():
+        from apps.tenants.access import SYSTEM
+        from apps.tenants.login.factors import reset_second_factor
+        from apps.tenants.users import find_user
+
+        reset_second_factor(find_user(email), actor=SYSTEM)
+    click.echo(
+        f"{email} has no second factor now. Where one is required, they set it up at their next login."
+    )
+
+
+@user.command("require-two-factor")
+@click.option("--tenant", "slug", metavar="SLUG", help="Of this tenant's members. Leave it out for everyone.")
+@click.option("--off", is_flag=True, help="Stop requiring it.")
+def require_two_factor(slug: str | None, off: bool) -> None:
+    """Require two-factor login."""
+    with application_in(slug):
+        from apps.tenants.access import SYSTEM
+        from apps.tenants.login import rules
+
+        rules.require_two_factor(not off, actor=SYSTEM)
+    whom = f"the members of {slug}" if slug else "everyone"
+    click.echo(f"The rule for {whom} is lifted." if off else f"Two-factor login is required of {whom}.")
+
+
+@user.command("confirm-email")
+@click.argument("email")
+def confirm_email(email: str) -> None:
+    """Vouch that someone who joined by a copied link owns their address."""
+    with application():
+        from apps.tenants import users
+        from apps.tenants.access import SYSTEM
+
+        users.confirm_email(users.find_user(email), actor=SYSTEM)
+    click.echo(f"{email} is confirmed.")
+
+
 @click.group()
 def key() -> None:
     """Issue and revoke API keys."""

@@ -23,6 +23,8 @@ BODY = {
     "sources": ["returns"],
     "role": "agent",
     "email": "nobody@example.com",
+    "helpful": True,
+    "rating": 5,
 }
 
 
@@ -75,15 +77,15 @@ def test_every_route_refuses_whoever_lacks_its_permission(acme):
 @routes(of_a_tenant)
 def test_a_neighbour_finds_nothing(worker, acme, neighbour, method, path, permission):
     ids = furnish(acme)
-    response = neighbour.api.call(method, path.format(**ids), BODY)
-    if "{" in path and method != "PUT":  # PUT makes the neighbour's own, of that name.
+    body = BODY | {"email": "none"} if path.endswith("/alerts") else BODY
+    response = neighbour.api.call(method, path.format(**ids), body)
+    if "{" in path and (method != "PUT" or "_id}" in path):  # PUT of a name makes the neighbour's own.
         assert response.status_code == 404
-        assert acme.api.call(method, path.format(**ids), BODY).status_code != 404
+        assert acme.api.call(method, path.format(**ids), body).status_code != 404
     else:
         assert response.status_code < 500
-        assert not [
-            value for value in [SECRET_WORD, *ids.values()] if len(value) > 9 and value in response.text
-        ]
+        text = b"".join(response).decode()
+        assert not [value for value in [SECRET_WORD, *ids.values()] if len(value) > 9 and value in text]
 
 
 def test_a_malformed_id_is_not_found(acme):

@@ -54,7 +54,8 @@ def test_a_role_opens_exactly_its_pages_and_text_stays_text(acme, tenant_visits,
     for path, permission, _ in tenant_visits:
         response = console.get(acme.console_path(path))
         assert response.status_code in (OPENED if permission in ROLE_PERMISSIONS[role] else (403,)), path
-        assert HOSTILE not in response.text, path
+        if response["Content-Type"].startswith("text/html"):
+            assert HOSTILE not in response.text, path
         if response.status_code == 403:
             assert console.post(acme.console_path(path)).status_code == 403, path
 
@@ -65,7 +66,7 @@ def test_a_neighbour_finds_nothing(acme, neighbour, tenant_visits):
         assert console.get(acme.console_path(path)).status_code == 404, path
         at_home = console.get(neighbour.console_path(path))
         assert at_home.status_code in ((404, 405) if of_row else OPENED), path
-        assert SECRET_WORD not in at_home.text, path
+        assert SECRET_WORD.encode() not in b"".join(at_home), path
 
 
 def test_the_platform_is_for_operators_and_opens_no_tenant(acme):

@@ -131,7 +131,7 @@ def test_a_turn_that_keeps_failing_ends_in_a_handoff(conversation, while_draftin
     turn = say(conversation, ANSWERABLE)
     assert (turn.result, turn.reason) == ("handed_off", "error")
     assert agent_texts() == [str(Wording.TROUBLE)]
-    assert Job.objects.get().dead_at
+    assert Job.objects.get(kind="turn.run").dead_at
 
 
 @pytest.mark.parametrize("finish", [finished, wait_for])

@@ -13,7 +13,7 @@ from tests.world import signed_in
 
 
 def test_scopes_hold_in_every_part_of_the_desk(in_acme):
-    secret, console = hand_off(scopes=["vip"], external_id="7", name="Zed"), in_acme.console_as(Role.AGENT)
+    secret, console = hand_off(scopes=["vip"], external_id="7"), in_acme.console_as(Role.AGENT)
     handoffs.reply_to_handoff(secret, "zanzibarite", actor=SYSTEM)
     public = hand_off(external_id="7")
     for path in ("desk/?view=open", "desk/queue/?q=zanz", "desk/alerts/", f"desk/?handoff={public.id}"):
@@ -53,14 +53,14 @@ def test_bad_input_names_its_cause(in_acme):
 @pytest.mark.parametrize("few", [1, 2000], ids=["common words", "rare words"])
 def test_search_finds_every_word_in_messages_or_the_customer(in_acme, monkeypatch, few):
     monkeypatch.setattr(search, "_FEW", few)
-    first = hand_off(name="Ana Müller", email="ana@example.com").conversation
-    second = hand_off(external_id="cust-42", email="bo@example.com").conversation
+    first = hand_off(name="Mühle Café", email="cafe@example.com").conversation
+    second = hand_off(external_id="cust-42", email="shop@example.com").conversation
     post(first, "Error E-4012 at 100%")
     post(second, "バッテリーの返品について")
     for words, expected in [
         ("HUMAN example.com", {first, second}),
-        ("müller e-401", {first}),
-        ("müller cust-42", set()),
+        ("mühle e-401", {first}),
+        ("mühle cust-42", set()),
         ("返品", {second}),
         ("バッテリー", {second}),
         ("%", {first}),
@@ -92,11 +92,11 @@ def test_browser_alerts_are_for_what_waits_for_me_and_what_others_gave_me(in_acm
 def test_query_counts_do_not_grow_with_the_rows(in_acme):
     console, first = in_acme.console_as(Role.AGENT), hand_off(external_id="7")
     paths = {
-        "desk/queue/?view=open": 15,
-        "desk/queue/?view=open&q=human": 17,
-        "desk/alerts/": 14,
-        f"desk/conversations/{first.conversation_id}/": 34,
-        "conversations/conversation/": 18,
+        "desk/queue/?view=open": 13,
+        "desk/queue/?view=open&q=human": 15,
+        "desk/alerts/": 10,
+        f"desk/conversations/{first.conversation_id}/": 28,
+        "conversations/conversation/": 10,
     }
 
     def count(path):

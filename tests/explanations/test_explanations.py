@@ -1,8 +1,12 @@
 """The verifier and the local models are real. Where a model writes, it is scripted."""
 
-import pytest
+from datetime import timedelta
 
-from apps.conversations.models import Handoff
+import pytest
+from django.utils import timezone
+
+from apps.conversations.models import Conversation, Handoff
+from apps.explanations.playground import PRUNE
 from apps.gaps.models import Unanswered
 from apps.tenants.models import Event, Role
 from tests.scripted import drafts, fails
@@ -131,3 +135,25 @@ def test_the_playground_takes_follow_ups_and_repeats_a_customers_turn(acme, docu
     assert len(console.get(console.post(again, {"question": "Is it free?"}).url).context["earlier"]) == 2
     assert "limit" in console.post(path, {"question": "x" * 16_001}).text
     assert console.get(f"{path}?turn=%00").status_code == 404
+
+
+def test_a_held_reply_is_shown_apart_from_what_the_customer_was_told(acme, document):
+    [surface] = [each for each in acme.api.get("/surfaces").json()["items"] if each["kind"] == "api"]
+    acme.api.call("PATCH", f"/surfaces/{surface['id']}", {"rollout": "draft_only"})
+    why = explained(acme.api)
+    assert WINDOW in why["draft"] and WINDOW not in why["reply"]
+    assert (
+        "Held for staff"
+        in acme.console_as(Role.AGENT).get(acme.console_path(f"turns/{why['turn_id']}/")).text
+    )
+
+
+def test_only_old_playground_turns_are_deleted(acme, document):
+    real = explained(acme.api)["conversation_id"]
+    acme.api.post("/playground", {"question": "Hi"})
+    with acme.enter():
+        Conversation.objects.update(updated_at=timezone.now() - timedelta(days=31))
+    recent = acme.api.post("/playground", {"question": "Hi"}).json()["conversation_id"]
+    with acme.enter():
+        PRUNE.handler()
+        assert {str(each.id) for each in Conversation.objects.all()} == {real, recent}

@@ -43,13 +43,13 @@ def test_from_the_playground_to_a_closed_gap(stack, new_page):
         "Can I rent a bike?",
         "Do you rent out bikes?",
         "can i rent a bike",
-        f"Any jobs? {MARKUP}",
+        "Any jobs? <b onclick=go()>",
     ):
         handoff = api.post("/ask", json={"question": question}).json()["handoff_id"]
         api.post(f"/handoffs/{handoff}/reply", json={"text": "Yes, that is 15 euros a day."})
     eventually(lambda: [gap["volume"] for gap in api.get("/gaps").json()["items"]] == [3, 1])
     page.get_by_role("link", name="Knowledge gaps").click()
-    expect(page.get_by_role("link", name=MARKUP)).to_be_visible()
+    expect(page.get_by_role("link", name="<b onclick=go()>")).to_be_visible()
     screenshot(page, "gaps")
     page.get_by_role("link", name="Can I rent a bike?").click()
     look(page, "gap")

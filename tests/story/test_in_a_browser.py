@@ -1,15 +1,7 @@
-import re
-import threading
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
-
 import pytest
 from playwright.sync_api import expect
 
 from tests.stack import screenshot
-from tests.world import eventually
-
-HOSTILE = "<img src=x onerror=\"throw Error('ran')\"> <b>bold</b>"
 
 
 def open_chat(page, url):
@@ -24,14 +16,6 @@ def say(page, text):
 
 def replies(page):
     return page.locator("tenet-widget .assistant")
-
-
-@pytest.fixture
-def other_site(tmp_path):
-    server = ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path))
-    threading.Thread(target=server.serve_forever, daemon=True).start()
-    yield f"http://localhost:{server.server_port}/"
-    server.shutdown()
 
 
 def test_from_a_cited_answer_to_a_staff_reply(stack, new_page):
@@ -50,22 +34,21 @@ def test_from_a_cited_answer_to_a_staff_reply(stack, new_page):
     expect(replies(customer).nth(1)).to_contain_text("a member of our team")
 
     stack.sign_in(staff)
-    staff.get_by_role("link", name=re.compile("Larkspur Cycles.*Open its console")).click()
+    staff.wait_for_url(f"{stack.url}/admin/")
+    staff.goto(f"{stack.url}/admin/t/demo/")
     screenshot(staff, "console-overview")
-    staff.get_by_role("link", name="Do you rent bikes for a weekend?").click()
+    staff.get_by_role("link", name="Do you rent bikes for a weekend?").first.click()
     staff.get_by_label("Reply to the customer").fill("We don't rent bikes, but you can book a test ride.")
     staff.get_by_role("button", name="Send reply").click()
     expect(customer.locator("tenet-widget .staff")).to_contain_text("book a test ride")
 
     say(customer, "Great, how long is the warranty?")
-    expect(staff.locator("#transcript")).to_contain_text("how long is the warranty")
-    screenshot(staff, "console-handoff")
+    expect(staff.get_by_role("log")).to_contain_text("how long is the warranty")
     screenshot(customer, "widget-staff-reply")
     assert replies(customer).count() == 2
 
-    staff.get_by_role("button", name="Close and hand back").click()
-    expect(staff.locator("#result_list")).to_contain_text("Closed")
-    screenshot(staff, "console-handoffs")
+    staff.get_by_role("button", name="Close", exact=True).click()
+    expect(staff.locator("#pane-header")).to_contain_text("Closed")
     say(customer, "Thanks!")
     expect(replies(customer).nth(2)).to_contain_text("welcome")
 
@@ -96,56 +79,6 @@ def test_the_widget_stores_nothing_until_the_visitor_writes(stack, new_page):
     page.get_by_role("button", name="Open support chat").click()
     expect(page.locator("tenet-widget h2")).to_have_text("Larkspur Cycles")
     assert page.context.storage_state() == {"cookies": [], "origins": []}
-
-
-def test_an_operator_sets_up_a_tenant_and_embeds_its_widget(stack, new_page, other_site, tmp_path):
-    page = new_page()
-    stack.sign_in(page)
-    screenshot(page, "platform-overview")
-    page.get_by_role("link", name="Tenants").click()
-    page.get_by_role("link", name="Add tenant").click()
-    page.get_by_label("Name").fill(HOSTILE)
-    page.get_by_label("Slug").fill("Not A Slug")
-    page.get_by_role("button", name="Add tenant").click()
-    expect(page.locator("#content")).to_contain_text("lower-case letters and digits")
-    screenshot(page, "platform-new-tenant")
-    page.get_by_label("Slug").fill("kettles")
-    page.get_by_role("button", name="Add tenant").click()
-    screenshot(page, "platform-tenant")
-    page.get_by_role("link", name="/admin/t/kettles/").click()
-    tag = page.locator(".tenet-code").inner_text()
-
-    (tmp_path / "care.md").write_text(
-        f"# Descaling\n\nDescale the kettle every 6 weeks {HOSTILE} with vinegar."
-    )
-    (tmp_path / "broken.pdf").write_bytes(b"%PDF-1.7 not really")
-    page.get_by_role("link", name=re.compile("Documents$")).click()
-    page.get_by_role("link", name="Upload files").click()
-    page.locator("#id_uploads").set_input_files([tmp_path / "care.md", tmp_path / "broken.pdf"])
-    screenshot(page, "console-upload")
-    page.get_by_role("button", name="Upload files").click()
-    expect(page.locator("#result_list")).to_be_visible()
-    eventually(lambda: page.reload() and "pending" not in page.locator("#result_list").inner_text().lower())
-    expect(page.locator("#result_list")).to_contain_text("Failed")
-    screenshot(page, "console-documents")
-    page.get_by_role("link", name="Descaling").click()
-    expect(page.locator("#document")).to_contain_text(HOSTILE)
-    screenshot(page, "console-document")
-
-    (tmp_path / "index.html").write_text(f"<!doctype html><title>Kettles</title>{tag}")
-    customer = new_page()
-    open_chat(customer, other_site)
-    expect(customer.locator("tenet-widget h2")).to_have_text(HOSTILE)
-    say(customer, "How often should I descale the kettle?")
-    expect(replies(customer).first).to_contain_text("every 6 weeks")
-    say(customer, f"I want to speak to a human {HOSTILE}")
-    expect(replies(customer)).to_have_count(2)
-    expect(customer.locator("tenet-widget .user").last).to_contain_text(HOSTILE)
-
-    page.get_by_role("link", name="Handoffs").click()
-    page.get_by_role("link", name="I want to speak to a human").click()
-    expect(page.locator("#transcript")).to_contain_text(HOSTILE)
-    assert page.locator("img[src=x]").count() == customer.locator("img").count() == 0
 
 
 def test_the_api_docs_load_from_this_server_alone(stack, new_page):

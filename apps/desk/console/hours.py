@@ -42,7 +42,7 @@ class HoursForm(ConsoleForm):
             day: SpansField(label=WEEKDAY_NAMES[number], widget=forms.TextInput({"placeholder": _("Closed")}))
             for number, day in enumerate(WEEKDAYS)
         }
-        self.base_fields = self.base_fields | days
+        self.base_fields = self.base_fields | days  # type: ignore[misc]
         super().__init__(**options)
 
     def days(self) -> list[forms.BoundField]:

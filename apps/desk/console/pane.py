@@ -36,7 +36,7 @@ class Entry:
     at: datetime
     kind: str
     row: Any
-    text: str = ""
+    text: object = ""
 
 
 def pane_of(request: HttpRequest, conversation: Conversation, *, whole: bool = False) -> dict[str, Any]:

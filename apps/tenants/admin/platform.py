@@ -11,13 +11,24 @@ from django.utils.translation import gettext_lazy as _
 
 from apps.common.errors import InvalidInput
 from apps.jobs.models import Job
-from apps.tenants import keys, lifecycle, users
+from apps.tenants import invitations, keys, lifecycle, users
 from apps.tenants.access import Actor, Permission
-from apps.tenants.admin.tenant import AuditPage, DeadLetterPage, KeyPage, MemberForm, shown_key
+from apps.tenants.admin.tenant import (
+    INVITE_NOTE,
+    AuditPage,
+    DeadLetterPage,
+    KeyPage,
+    MemberForm,
+    relax_two_factor,
+    require_two_factor,
+    shown_invitation,
+    shown_key,
+)
 from apps.tenants.console.forms import ConsoleForm
 from apps.tenants.console.operations import Shown, operation
 from apps.tenants.console.pages import Menu, Page
 from apps.tenants.console.sites import console_url, platform_site
+from apps.tenants.login import factors
 from apps.tenants.models import ApiKey, AuditEvent, Role, Tenant, User
 
 GROUP = _("Platform")
@@ -32,14 +43,6 @@ class NewTenantForm(NameForm):
         label=_("Slug"), help_text=_("Lower-case letters, digits and hyphens. It cannot change.")
     )
     join = forms.BooleanField(label=_("Make me its admin"), initial=True, required=False)
-
-
-class TenantForm(NameForm):
-    suspended = forms.BooleanField(
-        label=_("Suspended"),
-        required=False,
-        help_text=_("Its keys, console and widget stop. Its data is kept."),
-    )
 
 
 class ConfirmSlugForm(ConsoleForm):
@@ -66,7 +69,9 @@ class ChangeUserForm(UserForm):
 class TenantPage(Page):
     permission = Permission.MANAGE_PLATFORM
     menu = Menu(GROUP, 10, "apartment")
+    empty = _("A tenant is one organisation or brand, with its own knowledge, staff and widget.")
     list_display = ["name", "slug", "state", "created_at"]
+    list_filter = ["suspended"]
     search_fields = ["name", "slug"]
     fields = ["name", "slug", "state", "console", "members", "created_at"]
 
@@ -96,13 +101,33 @@ class TenantPage(Page):
             users.set_member(tenant, users.find_user(actor.label), Role.ADMIN, actor=actor)
         return tenant
 
-    @operation(_("Edit"), TenantForm)
-    def edit(self, actor: Actor, tenant: Tenant, **fields: Any) -> Tenant:
-        return lifecycle.change_tenant(tenant, **fields, actor=actor)
+    @operation(_("Rename"), NameForm)
+    def edit(self, actor: Actor, tenant: Tenant, name: str) -> Tenant:
+        return lifecycle.change_tenant(tenant, name=name, actor=actor)
 
-    @operation(_("Appoint member"), MemberForm, note=_("The tenant's own audit log will show this."))
+    @operation(_("Invite"), MemberForm, note=INVITE_NOTE)
+    def invite(self, actor: Actor, tenant: Tenant, **fields: Any) -> Shown:
+        return shown_invitation(invitations.invite(tenant, **fields, actor=actor))
+
+    @operation(
+        _("Appoint member"),
+        MemberForm,
+        note=_("Gives an existing user a role at once. The tenant's own audit log will show this."),
+    )
     def appoint(self, actor: Actor, tenant: Tenant, email: str, **fields: Any) -> Tenant:
         return users.set_member(tenant, users.find_user(email), **fields, actor=actor).tenant
+
+    @operation(
+        _("Suspend"),
+        note=_("Its keys, console and widget stop at once. Its data is kept."),
+        offered=lambda tenant: not tenant.suspended,
+    )
+    def suspend(self, actor: Actor, tenant: Tenant) -> Tenant:
+        return lifecycle.change_tenant(tenant, suspended=True, actor=actor)
+
+    @operation(_("Resume"), at_once=True, offered=lambda tenant: tenant.suspended)
+    def resume(self, actor: Actor, tenant: Tenant) -> Tenant:
+        return lifecycle.change_tenant(tenant, suspended=False, actor=actor)
 
     @operation(
         _("Delete"),
@@ -120,12 +145,30 @@ class TenantPage(Page):
 class UserPage(Page):
     permission = Permission.MANAGE_PLATFORM
     menu = Menu(GROUP, 20, "group")
-    list_display = ["email", "name", "is_operator", "is_active", "last_login"]
+    list_display = ["email", "name", "standing", "two_factor", "last_login"]
     search_fields = ["email", "name"]
-    fields = ["email", "name", "is_operator", "is_active", "last_login", "created_at"]
+    list_filter = ["is_operator", "is_active"]
+    fields = ["email", "name", "standing", "two_factor", "tenants", "last_login", "created_at"]
 
     def rows(self, actor: Actor) -> QuerySet[User]:
         return users.visible_users(actor)
+
+    @admin.display(description=_("state"))
+    def standing(self, user: User) -> object:
+        if not user.is_active:
+            return _("Deactivated")
+        if not user.email_confirmed:
+            return _("Address not confirmed")
+        return _("Operator") if user.is_operator else _("Active")
+
+    @admin.display(description=_("two-factor login"), ordering="two_factor_since")
+    def two_factor(self, user: User) -> object:
+        return _("On") if user.has_two_factor else _("Off")
+
+    @admin.display(description=_("tenants"))
+    def tenants(self, user: User) -> str:
+        roles = ((each.tenant, each.get_role_display()) for each in user.memberships.select_related("tenant"))
+        return format_html_join("", "<div>{} ({})</div>", roles) or "-"
 
     @operation(_("Add user"), NewUserForm, on_row=False)
     def create(self, actor: Actor, **fields: Any) -> Shown:
@@ -133,8 +176,7 @@ class UserPage(Page):
 
     @operation(_("Edit"), ChangeUserForm)
     def edit(self, actor: Actor, user: User, **fields: Any) -> User:
-        users.change_user(user, **fields, actor=actor)
-        return user
+        return users.change_user(user, **fields, actor=actor)
 
     @operation(
         _("Reset password"), note=_("The user is signed out everywhere, and you are shown a new password.")
@@ -142,11 +184,36 @@ class UserPage(Page):
     def reset_password(self, actor: Actor, user: User) -> Shown:
         return _shown_login(users.reset_password(user, actor=actor))
 
+    @operation(
+        _("Reset second factor"),
+        dangerous=True,
+        note=_("Make sure who is asking. They are logged out everywhere, and their password is then enough."),
+        offered=lambda user: user.has_two_factor,
+    )
+    def reset_second_factor(self, actor: Actor, user: User) -> User:
+        factors.reset_second_factor(user, actor=actor)
+        return user
+
+    @operation(
+        _("Confirm address"),
+        note=_(
+            "This account was made from a copied link, which its inviter could have used. "
+            "Confirm only if you know that the address's owner has the account."
+        ),
+        offered=lambda user: not user.email_confirmed,
+    )
+    def confirm_email(self, actor: Actor, user: User) -> User:
+        users.confirm_email(user, actor=actor)
+        return user
+
+    require, relax = require_two_factor, relax_two_factor
+
 
 @admin.register(ApiKey, site=platform_site)
 class OperatorKeyPage(KeyPage):
     permission = Permission.MANAGE_PLATFORM
     menu = Menu(GROUP, 30, "key", _("Operator keys"))
+    empty = _("An operator's key manages tenants and users through /api/v1/platform. It opens no tenant.")
     list_display = fields = ["name", "prefix", "created_at", "revoked_at"]
 
     @operation(_("Issue key"), NameForm, on_row=False)

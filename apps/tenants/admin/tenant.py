@@ -9,14 +9,15 @@ from django.utils.translation import gettext_lazy as _
 
 from apps.common.tenancy import current_tenant
 from apps.jobs.models import Job
-from apps.tenants import audit, dead_letters, events, keys, users
+from apps.tenants import audit, dead_letters, events, invitations, keys, users
 from apps.tenants.access import Actor, Permission
 from apps.tenants.console.forms import ConsoleForm, held_scopes
 from apps.tenants.console.operations import Shown, operation
 from apps.tenants.console.pages import Menu, Page
 from apps.tenants.console.sites import tenant_site
 from apps.tenants.lifecycle import find_tenant
-from apps.tenants.models import ApiKey, AuditEvent, Event, Membership, Role
+from apps.tenants.login import rules
+from apps.tenants.models import ApiKey, AuditEvent, Event, Invitation, Membership, Role
 
 GROUP = _("Settings")
 
@@ -34,7 +35,7 @@ class RoleForm(ConsoleForm):
 
 
 class MemberForm(RoleForm):
-    email = forms.CharField(label=_("Email"), help_text=_("Of an existing user. An operator creates users."))
+    email = forms.CharField(label=_("Email"))
     field_order = ["email"]
 
 
@@ -43,22 +44,61 @@ class KeyForm(RoleForm):
     field_order = ["name"]
 
 
+INVITE_NOTE = _("They get a link that works once, for seven days. With no mail server, you pass it on.")
+
+
+@operation(
+    _("Require two-factor login"),
+    on_row=False,
+    note=_(
+        "Everyone on this list must then use it, and so must operators. Until someone has set it up, nothing "
+        "else opens to them, even if they are logged in now. That includes you. API keys keep working."
+    ),
+    offered=lambda row: not rules.has_own_rule(),
+)
+def require_two_factor(page: Page, actor: Actor) -> None:
+    rules.require_two_factor(True, actor=actor)
+
+
+@operation(
+    _("Stop requiring two-factor login"),
+    on_row=False,
+    note=_("Those who have set it up keep it."),
+    offered=lambda row: rules.has_own_rule(),
+)
+def relax_two_factor(page: Page, actor: Actor) -> None:
+    rules.require_two_factor(False, actor=actor)
+
+
 @admin.register(Membership, site=tenant_site)
 class MemberPage(Page):
     permission = Permission.MANAGE_TENANT
     menu = Menu(GROUP, 810, "group")
-    list_display = fields = ["email", "role", "scopes", "created_at"]
+    list_display = fields = ["email", "name", "role", "held_scopes", "two_factor", "created_at"]
+    search_fields = ["user__email", "user__name"]
 
     def rows(self, actor: Actor) -> QuerySet[Membership]:
         return users.visible_members(actor)
 
-    @admin.display(description=_("email"))
+    @admin.display(description=_("email"), ordering="user__email")
     def email(self, member: Membership) -> str:
         return member.user.email
 
-    @operation(_("Add member"), MemberForm, on_row=False)
-    def add(self, actor: Actor, email: str, **fields: Any) -> None:
-        users.set_member(find_tenant(current_tenant().slug), users.find_user(email), **fields, actor=actor)
+    @admin.display(description=_("name"), ordering="user__name")
+    def name(self, member: Membership) -> str:
+        return member.user.name or "-"
+
+    @admin.display(description=_("scopes"))
+    def held_scopes(self, member: Membership) -> object:
+        return _scopes_of(member)
+
+    @admin.display(description=_("two-factor login"))
+    def two_factor(self, member: Membership) -> object:
+        return _("On") if member.user.has_two_factor else _("Off")
+
+    @operation(_("Invite"), MemberForm, on_row=False, note=INVITE_NOTE)
+    def invite(self, actor: Actor, **fields: Any) -> Shown:
+        return shown_invitation(invitations.invite(find_tenant(current_tenant().slug), **fields, actor=actor))
 
     @operation(_("Change role"), RoleForm)
     def edit(self, actor: Actor, member: Membership, **fields: Any) -> Membership:
@@ -68,15 +108,61 @@ class MemberPage(Page):
     def remove(self, actor: Actor, member: Membership) -> None:
         users.remove_member(member, actor=actor)
 
+    require, relax = require_two_factor, relax_two_factor
+
+
+@admin.register(Invitation, site=tenant_site)
+class InvitationPage(Page):
+    permission = Permission.MANAGE_TENANT
+    menu = Menu(GROUP, 811, "mail")
+    empty = _("Invite a colleague, and follow here whether they have accepted.")
+    list_display = ["email", "role", "state", "inviter", "expires_at"]
+    fields = ["email", "role", "held_scopes", "state", "inviter", "created_at", "expires_at"]
+    search_fields = ["email"]
+
+    invite = MemberPage.invite
+
+    def rows(self, actor: Actor) -> QuerySet[Invitation]:
+        return invitations.visible_invitations(actor)
+
+    @admin.display(description=_("state"))
+    def state(self, invitation: Invitation) -> object:
+        return invitation.state.label
+
+    @admin.display(description=_("scopes"))
+    def held_scopes(self, invitation: Invitation) -> object:
+        return _scopes_of(invitation)
+
+    @operation(
+        _("Invite again"), note=_("Any earlier link stops working."), offered=lambda row: not row.accepted_at
+    )
+    def again(self, actor: Actor, old: Invitation) -> Shown:
+        invited = invitations.invite(old.tenant, old.email, Role(old.role), scopes=old.scopes, actor=actor)
+        return shown_invitation(invited)
+
+    @operation(
+        _("Revoke"),
+        dangerous=True,
+        note=_("Its link stops working at once."),
+        offered=lambda row: row.state == Invitation.State.PENDING,
+    )
+    def revoke(self, actor: Actor, invitation: Invitation) -> None:
+        invitations.revoke_invitation(invitation, actor=actor)
+
 
 @admin.register(ApiKey, site=tenant_site)
 class KeyPage(Page):
     permission = Permission.MANAGE_TENANT
     menu = Menu(GROUP, 820, "key")
-    list_display = fields = ["name", "prefix", "role", "scopes", "created_at", "revoked_at"]
+    empty = _("A key lets your own software use the REST API, with the role that you give it.")
+    list_display = fields = ["name", "prefix", "role", "held_scopes", "created_at", "revoked_at"]
 
     def rows(self, actor: Actor) -> QuerySet[ApiKey]:
         return keys.visible_keys(actor)
+
+    @admin.display(description=_("scopes"))
+    def held_scopes(self, key: ApiKey) -> object:
+        return _scopes_of(key)
 
     @operation(_("Issue key"), KeyForm, on_row=False)
     def issue(self, actor: Actor, **fields: Any) -> Shown:
@@ -96,6 +182,7 @@ class KeyPage(Page):
 class AuditPage(Page):
     permission = Permission.MANAGE_TENANT
     menu = Menu(GROUP, 880, "history")
+    empty = _("Every change to settings, knowledge and access is recorded here, with who made it.")
     list_display = ["created_at", "action", "target", "actor"]
     search_fields = ["action", "target", "actor"]
     fields = ["created_at", "action", "target", "actor", "details"]
@@ -108,6 +195,7 @@ class AuditPage(Page):
 class EventPage(Page):
     permission = Permission.MANAGE_TENANT
     menu = Menu(GROUP, 870, "notifications")
+    empty = _("Handoffs, outcomes, prompt changes and budget alerts appear here. Webhooks can send them on.")
     list_display = ["created_at", "name", "summary"]
     search_fields = ["name", "summary"]
     fields = ["created_at", "name", "summary", "data"]
@@ -120,6 +208,7 @@ class EventPage(Page):
 class DeadLetterPage(Page):
     permission = Permission.MANAGE_JOBS
     menu = Menu(GROUP, 890, "report")
+    empty = _("That is good: no job has been given up. One that keeps failing waits here to be replayed.")
     list_display = ["kind", "error", "attempts", "dead_at"]
     fields = ["kind", "queue", "payload", "error", "attempts", "created_at", "dead_at"]
 
@@ -137,3 +226,14 @@ class DeadLetterPage(Page):
 
 def shown_key(issued: keys.IssuedKey) -> Shown:
     return Shown(_("Copy the key now. It is not shown again."), {_("API key"): issued.secret})
+
+
+def shown_invitation(invited: invitations.Invited) -> Shown:
+    if invited.link is None:
+        return Shown(_("An invitation is on its way to %s.") % invited.invitation.email, {})
+    note = _("Send this link to %s, and to nobody else. It is not shown again.") % invited.invitation.email
+    return Shown(note, {_("Invitation link"): invited.link})
+
+
+def _scopes_of(holder: Membership | Invitation | ApiKey) -> object:
+    return _("All") if holder.role == Role.ADMIN else ", ".join(holder.scopes) or _("Public only")

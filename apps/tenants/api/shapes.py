@@ -5,7 +5,8 @@ from uuid import UUID
 from ninja import Field, Schema
 
 from apps.common.rest.shapes import Body
-from apps.tenants.models import Role
+from apps.tenants.invitations import Invited
+from apps.tenants.models import Invitation, Role
 
 
 class NewTenant(Body):
@@ -42,6 +43,14 @@ class UserOut(Schema):
     name: str
     is_operator: bool
     is_active: bool
+    email_confirmed: bool = Field(description="False for someone who joined by a copied link.")
+    has_two_factor: bool
+
+
+class UserChange(Body):
+    name: str | None = None
+    is_operator: bool | None = None
+    is_active: bool | None = None
 
 
 class LoginOut(Schema):
@@ -58,8 +67,44 @@ class MemberIn(Body):
 class MemberOut(Schema):
     id: UUID
     email: str = Field(validation_alias="user.email")
+    name: str = Field(validation_alias="user.name")
     role: Role
     scopes: list[str]
+    has_two_factor: bool = Field(validation_alias="user.has_two_factor")
+
+
+class InvitationOut(Schema):
+    id: UUID
+    email: str
+    role: Role
+    scopes: list[str]
+    state: Invitation.State
+    inviter: str
+    created_at: datetime
+    expires_at: datetime
+
+
+class NewInvitationOut(InvitationOut):
+    link: str | None = Field(
+        description="Null if it is emailed. Otherwise pass it on: it is not shown again."
+    )
+
+    @staticmethod
+    def fields_of(invited: Invited) -> dict[str, Any]:
+        return vars(invited.invitation) | {"state": invited.invitation.state, "link": invited.link}
+
+
+class TwoFactorIn(Body):
+    required: bool
+
+
+class TwoFactorOut(Schema):
+    required: bool
+    required_of_everyone: bool = Field(description="The platform's rule, which no tenant can lift.")
+
+
+class NewOperatorKey(Body):
+    name: str
 
 
 class NewKey(Body):

@@ -1,4 +1,4 @@
-"""A tenant's own keys, members, audit log and dead letters."""
+"""A tenant's own keys, members, invitations, audit log and dead letters."""
 
 from typing import Any
 
@@ -9,12 +9,13 @@ from apps.common.lookup import find
 from apps.common.rest.pages import paged
 from apps.common.tenancy import current_tenant
 from apps.jobs.models import Job
-from apps.tenants import audit, dead_letters, events, keys, users
+from apps.tenants import audit, dead_letters, events, invitations, keys, users
 from apps.tenants.access import Permission
 from apps.tenants.api import shapes
 from apps.tenants.api.gate import ApiRequest, Requires
 from apps.tenants.lifecycle import find_tenant
-from apps.tenants.models import ApiKey, AuditEvent, Event, Membership
+from apps.tenants.login import rules
+from apps.tenants.models import ApiKey, AuditEvent, Event, Invitation, Membership
 
 router = Router(tags=["Tenant"])
 MANAGE = Requires(Permission.MANAGE_TENANT)
@@ -56,6 +57,37 @@ def list_members(request: ApiRequest) -> QuerySet[Membership]:
 def remove_member(request: ApiRequest, member_id: str) -> Status[None]:
     users.remove_member(find(users.visible_members(request.auth), member_id), actor=request.auth)
     return Status(204, None)
+
+
+@router.post("/invitations", auth=MANAGE, response={201: shapes.NewInvitationOut})
+def invite(request: ApiRequest, body: shapes.MemberIn) -> Status[dict[str, Any]]:
+    """The link works once, for seven days. It replaces any earlier one for that address."""
+    invited = invitations.invite(find_tenant(current_tenant().slug), **body.model_dump(), actor=request.auth)
+    return Status(201, shapes.NewInvitationOut.fields_of(invited))
+
+
+@router.get("/invitations", auth=MANAGE, response=list[shapes.InvitationOut])
+@paged
+def list_invitations(request: ApiRequest) -> QuerySet[Invitation]:
+    return invitations.visible_invitations(request.auth)
+
+
+@router.delete("/invitations/{invitation_id}", auth=MANAGE, response={204: None})
+def revoke_invitation(request: ApiRequest, invitation_id: str) -> Status[None]:
+    invitation = find(invitations.visible_invitations(request.auth), invitation_id)
+    invitations.revoke_invitation(invitation, actor=request.auth)
+    return Status(204, None)
+
+
+@router.get("/two-factor", auth=MANAGE, response=shapes.TwoFactorOut)
+def get_two_factor_rule(request: ApiRequest) -> rules.Requirement:
+    return rules.requirement(request.auth)
+
+
+@router.put("/two-factor", auth=MANAGE, response=shapes.TwoFactorOut)
+def set_two_factor_rule(request: ApiRequest, body: shapes.TwoFactorIn) -> rules.Requirement:
+    """It holds at once, for open sessions too. API keys are not affected."""
+    return rules.require_two_factor(body.required, actor=request.auth)
 
 
 @router.get("/audit-events", auth=MANAGE, response=list[shapes.AuditEventOut])

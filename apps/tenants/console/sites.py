@@ -15,8 +15,9 @@ from django.utils.text import capfirst
 from django.utils.translation import gettext as _
 from unfold.sites import UnfoldAdminSite
 
+from apps.common.errors import Forbidden
 from apps.common.tenancy import TenantLike, tenant_id_or_none
-from apps.tenants.access import Actor, Permission, is_allowed
+from apps.tenants.access import Actor, Permission, authorize
 from apps.tenants.login.rules import must_enrol
 from apps.tenants.models import Tenant, User
 
@@ -35,11 +36,16 @@ def actor_of(request: HttpRequest) -> Actor:
 
 
 def may(request: HttpRequest, permission: Permission) -> bool:
-    """The gate's answer. One page asks it many times, so it is kept for the request."""
-    answers: dict[Permission, bool] = vars(request).setdefault("gate_answers", {})
-    if permission not in answers:
-        answers[permission] = is_allowed(actor_of(request), permission)
-    return answers[permission]
+    """The gate's answer. One page asks it many times, so what it grants is kept for the request."""
+    held: dict[Permission, frozenset[Permission]] = vars(request).setdefault("granted", {})
+    # Every role may read knowledge, so asking for that gives all that the user holds in the tenant.
+    asked = permission if permission is Permission.MANAGE_PLATFORM else Permission.READ_KNOWLEDGE
+    if asked not in held:
+        try:
+            held[asked] = authorize(actor_of(request), asked).permissions
+        except Forbidden:
+            held[asked] = frozenset()
+    return permission in held[asked]
 
 
 def tenants_of(request: HttpRequest) -> QuerySet[Tenant]:

@@ -88,7 +88,7 @@ def forgot_password(request: HttpRequest) -> HttpResponse:
             "If that address has an account, a link is on its way. It works for an hour. "
             "If none comes, ask an operator for a new password."
         )
-        return show(request, "form", **page | {"title": _("Check your email"), "note": note})
+        return show(request, "form", title=_("Check your email"), note=note, links=page["links"])
 
     note = _("We will email you a link to choose a new one.")
     return ask(request, forms.EmailForm, send, note=note, button=_("Send link"), **page)

@@ -1,6 +1,7 @@
 """Requiring two-factor login of the current tenant's members or, outside any tenant, of everyone."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from django.db import transaction
 
@@ -25,15 +26,20 @@ def requirement(actor: Actor) -> Requirement:
 def require_two_factor(required: bool, *, actor: Actor) -> Requirement:
     """The gate reads the rule each time, so it holds at once for sessions that are open."""
     authorize(actor, managing_permission())
+    whose: dict[str, Any] = {"tenant_id": tenant_id_or_none()}
     if required:
-        rule, is_new = TwoFactorRule.objects.get_or_create(tenant_id=tenant_id_or_none())
+        rule, is_new = TwoFactorRule.objects.get_or_create(**whose)
         if is_new:
             audit.record("two_factor.required", rule, actor=actor)
     else:
-        for rule in TwoFactorRule.objects.filter(tenant=tenant_id_or_none()):
+        for rule in TwoFactorRule.objects.filter(**whose):
             audit.record("two_factor.made_optional", rule, actor=actor)
             rule.delete()
     return _requirement()
+
+
+def has_own_rule() -> bool:
+    return _requirement().required
 
 
 def must_enrol(user: User) -> bool:

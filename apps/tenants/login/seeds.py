@@ -1,4 +1,4 @@
-"""The secret that a user's authenticator app shares with Tenet. Django-otp's own devices store it in clear."""
+"""The secret that an authenticator app shares with Tenet. Django-otp's own devices store it unencrypted."""
 
 import base64
 import re

@@ -32,3 +32,23 @@ addEventListener("load", () => {
     pages.scrollTop = current.offsetTop - pages.clientHeight / 2;
   }
 });
+
+// <div data-refresh="SECONDS" data-parts="SELECTOR"> keeps those parts of the page, which have ids, up to date.
+async function refresh(selector) {
+  const response = await fetch(location.href);
+  if (response.redirected) return location.reload(); // The session has ended.
+  const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
+  for (const part of document.querySelectorAll(selector)) {
+    const now = fresh.getElementById(part.id);
+    if (response.ok && !now) return location.reload();
+    if (now && !part.contains(document.activeElement) && !now.isEqualNode(part)) part.replaceWith(now);
+  }
+}
+
+addEventListener("load", () => {
+  const { refresh: seconds, parts } = document.querySelector("[data-refresh][data-parts]")?.dataset ?? {};
+  const again = () => document.hidden || refresh(parts).catch(() => {}); // The next one may get through.
+  if (!seconds) return;
+  setInterval(again, seconds * 1000);
+  document.addEventListener("visibilitychange", again);
+});

@@ -13,7 +13,8 @@ const desk = find("desk");
 const wanted = { pane: find("pane").dataset.url, view: find("queue")?.dataset.view, limit: "" };
 let chosen = new URLSearchParams(location.search).get("handoff");
 let chosenPlace = 0;
-let isActing = false;
+const pressed = new Set();
+let acting = Promise.resolve();
 
 /** Fetches a part again. Calls that come while it is on its way make one more fetch, not many. */
 function refresher(urlOf, show) {
@@ -49,10 +50,12 @@ const refreshPane = refresher(
   () => wanted.pane,
   (fresh) => {
     const before = thread();
-    const wasAtEnd = before && before.scrollHeight - before.scrollTop - before.clientHeight < 60;
+    const height = before?.scrollHeight;
+    const wasAtEnd = before && height - before.scrollTop - before.clientHeight < 60;
     update(find("pane"), fresh);
     showComposer();
-    if (wasAtEnd || before !== thread()) scrollToEnd();
+    if (before !== thread()) scrollToQuestion();
+    else if (wasAtEnd && thread().scrollHeight !== height) scrollToEnd();
   },
 );
 
@@ -65,6 +68,13 @@ function update(current, fresh) {
 
 function scrollToEnd() {
   thread()?.scrollTo(0, thread().scrollHeight);
+}
+
+/** To the end, but not past the customer's last message while that waits for a reply. */
+function scrollToQuestion() {
+  const last = [...document.querySelectorAll(".desk-message:is(.user, .staff)")].at(-1);
+  if (last?.matches(".user") && find("pane").dataset.handoff) thread().scrollTo(0, last.offsetTop - 16);
+  else scrollToEnd();
 }
 
 const rows = () => [...document.querySelectorAll(".desk-row")];
@@ -88,7 +98,7 @@ async function choose(row) {
   remember();
   await refreshPane();
   desk.classList.remove("at-queue");
-  scrollToEnd();
+  scrollToQuestion();
 }
 
 function step(by) {
@@ -107,8 +117,7 @@ function showList(changes) {
   refreshQueue();
 }
 
-async function post(fields) {
-  const { url, handoff, draft } = find("pane").dataset;
+async function post(fields, { url, handoff, draft } = find("pane").dataset) {
   try {
     const done = await request(url, { handoff, ...fields, draft: fields.draft || draft });
     say(done.notice, { link: done.link, linkText: done.link_text });
@@ -121,13 +130,17 @@ async function post(fields) {
   }
 }
 
-async function press(button) {
+/** Presses are carried out in order, each on what was shown at the time. A double click counts once. */
+function press(button) {
+  const shown = { ...find("pane").dataset };
   // While another conversation is on its way, a key would act on the one that is being left.
-  if (isActing || wanted.pane !== find("pane").dataset.url) return;
-  isActing = true;
-  await post({ action: button.dataset.action, ...(button.name && { [button.name]: button.value }) });
-  await refreshPane();
-  isActing = false;
+  if (wanted.pane !== shown.url) return;
+  const fields = { action: button.dataset.action, ...(button.name && { [button.name]: button.value }) };
+  const key = JSON.stringify([fields, shown]);
+  if (pressed.has(key)) return;
+  pressed.add(key);
+  acting = acting.then(() => post(fields, shown));
+  acting.then(refreshPane).then(() => pressed.delete(key));
 }
 
 desk.addEventListener("click", (event) => {
@@ -179,5 +192,5 @@ showComposer();
 new ResizeObserver((_, observer) => {
   if (!desk.clientHeight) return;
   observer.disconnect();
-  document.fonts.ready.then(scrollToEnd);
+  document.fonts.ready.then(scrollToQuestion);
 }).observe(desk);

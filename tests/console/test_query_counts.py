@@ -1,0 +1,48 @@
+"""Every list makes a known number of queries, however many rows it shows."""
+
+from copy import deepcopy
+
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+from unfold.views import ChangeList
+
+from apps.tenants.console.sites import platform_site, tenant_site
+from apps.tenants.models import Role
+from tests.belongings import furnish
+from tests.world import UserFactory, signed_in
+
+OF_A_TENANT = {}
+OF_THE_PLATFORM = {}
+
+
+def counts(site, browser, root, monkeypatch, *, copies):
+    def get_results(self, request):
+        fetch(self, request)
+        # A copy has what was fetched with its row, and must ask for anything else itself.
+        self.result_list = [deepcopy(row) for row in self.result_list for _ in range(copies)]
+
+    def count(path):
+        browser.get(root + path)  # Fills caches.
+        with CaptureQueriesContext(connection) as queries:
+            assert browser.get(root + path).status_code == 200
+        return sum(not query["sql"].startswith("SET ") for query in queries)
+
+    fetch = ChangeList.get_results
+    with monkeypatch.context() as patch:
+        patch.setattr(ChangeList, "get_results", get_results)
+        names = sorted(f"{page.opts.app_label}/{page.opts.model_name}" for page in site._registry.values())
+        return {name: count(f"{name}/") for name in names}
+
+
+def test_a_tenants_lists(acme, monkeypatch):
+    furnish(acme)
+    browser = acme.console_as(Role.ADMIN)
+    for copies in (1, 5):
+        assert counts(tenant_site, browser, acme.console_path(), monkeypatch, copies=copies) == OF_A_TENANT
+
+
+def test_the_platforms_lists(acme, monkeypatch):
+    furnish(acme)
+    browser = signed_in(UserFactory(is_operator=True))
+    for copies in (1, 5):
+        assert counts(platform_site, browser, "/admin/", monkeypatch, copies=copies) == OF_THE_PLATFORM
