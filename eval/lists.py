@@ -59,7 +59,7 @@ def run(data: Path | None, limit: int | None) -> None:
 
 
 def _milliseconds(conversations: int) -> dict[str, float]:
-    """An agent holds no scope, so their pages are filtered. An admin's are not, and there are more of them."""
+    """An agent's pages are filtered by scope. An admin's are not, and there are more of them."""
     tenant = create_tenant(f"lists-{uuid4().hex[:8]}")
     browsers = {role: Client(headers={"Host": "localhost"}) for role in (Role.ADMIN, Role.AGENT)}
     staff = []

@@ -11,7 +11,7 @@ from apps.budgets.amounts import in_dollars, plain
 from apps.budgets.features import Feature
 from apps.budgets.models import Budget, LedgerEntry, Mode, Unit
 from apps.budgets.periods import Period
-from apps.budgets.standing import Standing, standing_of
+from apps.budgets.standing import Standing, standing_of, standings_of
 from apps.tenants.access import SYSTEM, Actor, Permission
 from apps.tenants.admin.platform import TenantPage
 from apps.tenants.console.forms import ConsoleForm
@@ -71,6 +71,10 @@ class BudgetPage(Page):
     def rows(self, actor: Actor) -> QuerySet[Budget]:
         return configuration.visible_budgets(actor)
 
+    def fetch_for_columns(self, rows: list[Budget]) -> None:
+        for standing in standings_of(rows):
+            vars(standing.budget)["standing"] = standing
+
     def initial_for(self, row: Any) -> dict[str, Any]:
         return {"limit": f"{plain(row.limit):f}", "mode": row.mode}
 
@@ -80,7 +84,8 @@ class BudgetPage(Page):
 
     @admin.display(description=_("this period"))
     def use(self, budget: Budget) -> str:
-        return render_to_string("budgets/use.html", {"standing": standing_of(budget)})
+        standing = vars(budget).get("standing") or standing_of(budget)
+        return render_to_string("budgets/use.html", {"standing": standing})
 
     @admin.display(description=_("set by"))
     def set_by(self, budget: Budget) -> object:

@@ -12,11 +12,13 @@ from django.utils.translation import gettext_lazy as _
 
 from apps.common.errors import TenetError
 from apps.common.lookup import find
+from apps.common.tenancy import tenant_or_none
 from apps.conversations.inbound import post_message, wait_for
 from apps.conversations.models import Turn
 from apps.conversations.questions import question_of
 from apps.explanations.explain import explain, visible_turns
 from apps.explanations.playground import playground_turns, try_question, versions_to_try
+from apps.prompts.admin import version_links
 from apps.prompts.models import PromptVersion
 from apps.tenants.access import Actor, Permission
 from apps.tenants.console.forms import ConsoleForm, ListField, LongText
@@ -36,7 +38,7 @@ class QuestionForm(ConsoleForm):
 
     def __init__(self, versions: Iterable[PromptVersion], **options: Any) -> None:
         super().__init__(**options)
-        choices = [(f"{each.prompt.name}:{each.number}", _label(each)) for each in versions]
+        choices = [(_choice(each), _label(each)) for each in versions]
         if choices:
             vars(self)["fields"]["prompt"].choices = [("", _("As published")), *choices]
         else:
@@ -111,6 +113,19 @@ def _shown(request: HttpRequest, turn: Turn) -> dict[str, Any]:
     }
 
 
+def _try_in_playground(request: HttpRequest, version: PromptVersion) -> tuple[object, str] | None:
+    if tenant_or_none() and versions_to_try(actor_of(request)).filter(id=version.id).exists():
+        return _("Try in the playground"), reverse("admin:playground", query={"prompt": _choice(version)})
+    return None
+
+
+def _choice(version: PromptVersion) -> str:
+    return f"{version.prompt.name}:{version.number}"
+
+
 def _label(version: PromptVersion) -> str:
     state = _("published") if version.number == version.prompt.published else _("not published")
     return f"{version} ({state}) {version.note[:60]}"
+
+
+version_links.append(_try_in_playground)

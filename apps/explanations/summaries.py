@@ -69,9 +69,7 @@ def _model_draft(record: Record) -> str:
 def _verdict(record: Record) -> str:
     claims = record["claims"]
     if record["supported"]:
-        return ngettext("Its %d claim is supported.", "All %d claims are supported.", len(claims)) % len(
-            claims
-        )
+        return _("Every claim is supported.")
     failed = sum(not claim["supported"] for claim in claims)
     if not failed:
         return _("The draft was stopped as a whole.")

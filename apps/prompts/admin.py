@@ -1,3 +1,4 @@
+from collections.abc import Callable
 from typing import Any
 from urllib.parse import urlencode
 
@@ -45,6 +46,10 @@ def _beside_its_subject(row: object) -> bool:
     return False
 
 
+version_links: list[Callable[[HttpRequest, PromptVersion], tuple[object, str] | None]] = []
+"""Higher apps' buttons for a version, each as its label and address."""
+
+
 class PromptPage(Page):
     menu = Menu(_("Models"), 530, "chat_paste_go")
     list_display = ["name", "state", "description", "updated_at"]
@@ -84,6 +89,7 @@ class PromptPage(Page):
                 name: f"{self._url(f'do_{name}', row)}?version={shown.number}"
                 for name in ("add_version", "publish", "label", "retire_version")
             },
+            "other_links": [link for offer in version_links if (link := offer(request, shown))],
             "shared": shared_prompts().get(row.name),
         }
 

@@ -19,7 +19,9 @@ ROUTES = [
     for method in operation.methods
 ]
 BODY = {
-    **dict.fromkeys(["query", "question", "text", "answer", "title", "name", "external_id"], "returns"),
+    **dict.fromkeys(
+        ["query", "question", "text", "answer", "title", "name", "external_id", "value"], "returns"
+    ),
     "sources": ["returns"],
     "role": "agent",
     "email": "nobody@example.com",

@@ -11,8 +11,48 @@ from apps.tenants.models import Role
 from tests.belongings import furnish
 from tests.world import UserFactory, signed_in
 
-OF_A_TENANT = {}
-OF_THE_PLATFORM = {}
+OF_A_TENANT = {
+    "budgets/budget": 12,
+    "budgets/ledgerentry": 11,
+    "conversations/conversation": 10,
+    "gaps/gap": 11,
+    "inference/dailyusage": 14,
+    "inference/provider": 12,
+    "inference/route": 11,
+    "inference/trace": 14,
+    "jobs/job": 11,
+    "outcomes/leadrule": 11,
+    "outcomes/outcome": 12,
+    "policies/guidance": 10,
+    "policies/principles": 10,
+    "policies/rule": 11,
+    "prompts/prompt": 13,
+    "secrets/storedsecret": 11,
+    "sources/approvedanswer": 13,
+    "sources/document": 18,
+    "sources/link": 11,
+    "sources/source": 12,
+    "surfaces/surface": 11,
+    "tenants/apikey": 11,
+    "tenants/auditevent": 11,
+    "tenants/event": 11,
+    "tenants/invitation": 11,
+    "tenants/membership": 13,
+    "webhooks/delivery": 12,
+    "webhooks/webhook": 11,
+}
+OF_THE_PLATFORM = {
+    "console/tenantusage": 22,
+    "inference/provider": 7,
+    "jobs/job": 7,
+    "prompts/prompt": 7,
+    "secrets/storedsecret": 7,
+    "tenants/apikey": 7,
+    "tenants/auditevent": 7,
+    "tenants/tenant": 7,
+    "tenants/user": 9,
+}
+NEVER_LONG = {"sources/embeddingspace"}  # The space in use, and one that is being built.
 
 
 def counts(site, browser, root, monkeypatch, *, copies):
@@ -31,7 +71,7 @@ def counts(site, browser, root, monkeypatch, *, copies):
     with monkeypatch.context() as patch:
         patch.setattr(ChangeList, "get_results", get_results)
         names = sorted(f"{page.opts.app_label}/{page.opts.model_name}" for page in site._registry.values())
-        return {name: count(f"{name}/") for name in names}
+        return {name: count(f"{name}/") for name in names if name not in NEVER_LONG}
 
 
 def test_a_tenants_lists(acme, monkeypatch):

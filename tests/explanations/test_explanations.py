@@ -8,6 +8,7 @@ from django.utils import timezone
 from apps.conversations.models import Conversation, Handoff
 from apps.explanations.playground import PRUNE
 from apps.gaps.models import Unanswered
+from apps.prompts.models import Prompt
 from apps.tenants.models import Event, Role
 from tests.scripted import drafts, fails
 
@@ -157,3 +158,14 @@ def test_only_old_playground_turns_are_deleted(acme, document):
     with acme.enter():
         PRUNE.handler()
         assert {str(each.id) for each in Conversation.objects.all()} == {real, recent}
+
+
+@pytest.mark.parametrize(("name", "is_offered"), [("tenet.answer", True), ("greeting", False)])
+def test_a_prompt_of_the_turn_leads_to_the_playground(acme, name, is_offered):
+    acme.api.post("/prompts", {"name": name, "system": "Write like a poet."})
+    with acme.enter():
+        path = acme.console_path(f"prompts/prompt/{Prompt.objects.get().pk}/change/")
+    console = acme.console_as(Role.ADMIN)
+    links = console.get(path).context["other_links"]
+    chosen = [console.get(url).context["form"]["prompt"].value() for _, url in links]
+    assert chosen == (["tenet.answer:1"] if is_offered else [])

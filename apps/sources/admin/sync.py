@@ -2,10 +2,11 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin
+from django.contrib.humanize.templatetags.humanize import naturaltime
 from django.core.paginator import Paginator
-from django.db.models import QuerySet
+from django.db.models import Count, Prefetch, QuerySet, prefetch_related_objects
 from django.http import HttpRequest
-from django.utils.timesince import timesince, timeuntil
+from django.utils.timesince import timeuntil
 from django.utils.translation import gettext_lazy as _
 from unfold.decorators import display
 
@@ -98,7 +99,11 @@ class SourcePage(Page):
     fields = ["address"]
 
     def rows(self, actor: Actor) -> QuerySet[Source]:
-        return sources.visible_sources(actor)
+        return sources.visible_sources(actor).annotate(document_count=Count("documents"))
+
+    def fetch_for_columns(self, rows: list[Source]) -> None:
+        latest = SyncRun.objects.order_by("source_id", "-started_at").distinct("source_id").defer("progress")
+        prefetch_related_objects(rows, Prefetch("runs", latest))
 
     def details(self, request: HttpRequest, row: Source) -> dict[str, Any]:
         counts = counts_of(row.last_run) if row.last_run else {}
@@ -123,11 +128,11 @@ class SourcePage(Page):
 
     @admin.display(description=_("documents"))
     def size(self, source: Source) -> int:
-        return source.documents.count()
+        return int(vars(source)["document_count"])
 
     @admin.display(description=_("last sync"))
     def last_sync(self, source: Source) -> str:
-        return _("%s ago") % timesince(source.last_run.started_at, depth=1) if source.last_run else ""
+        return str(naturaltime(source.last_run.started_at)) if source.last_run else ""
 
     @admin.display(description=_("next sync"), ordering="next_run_at")
     def next_sync(self, source: Source) -> str:

@@ -32,6 +32,7 @@ class _List(ChangeList):  # type: ignore[misc]
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.title = capfirst(self.opts.verbose_name_plural)
+        self.model_admin.fetch_for_columns(list(self.result_list))
 
 
 class Page(ModelAdmin):  # type: ignore[misc]
@@ -56,6 +57,9 @@ class Page(ModelAdmin):  # type: ignore[misc]
     def list_details(self, request: HttpRequest) -> dict[str, Any]:
         """More context for the list."""
         return {}
+
+    def fetch_for_columns(self, rows: list[Any]) -> None:
+        """Gives the listed rows, all at once, what each would otherwise ask the database for."""
 
     def initial_for(self, row: Model) -> dict[str, Any]:
         return vars(row)
