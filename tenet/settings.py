@@ -124,6 +124,7 @@ MIDDLEWARE = [
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "apps.surfaces.openai.middleware.OpenAiErrorsMiddleware",
     "apps.tenants.api.gate.ApiKeyMiddleware",
+    "apps.tenants.console.middleware.LocalTimeMiddleware",
     "apps.tenants.console.middleware.TenantConsoleMiddleware",
 ]
 TEMPLATES = [
@@ -189,6 +190,7 @@ UNFOLD = {
 
 LANGUAGE_CODE = os.environ.get("TENET_LANGUAGE", "").strip().lower() or "en"
 LOCALE_PATHS = [Path(__file__).with_name("locale")]
+FORMAT_MODULE_PATH = "apps.console.formats"
 TIME_ZONE = "UTC"
 
 LOGGING = {

@@ -66,6 +66,7 @@ def _is_own(budget: Budget) -> bool:
 class BudgetPage(Page):
     permission = Permission.MANAGE_TENANT
     menu = Menu(_("Models"), 540, "savings")
+    empty = _("A budget caps what models may use in a day or a month. With none, there is no limit.")
     list_display = fields = ["name", "use", "mode", "set_by"]
 
     def rows(self, actor: Actor) -> QuerySet[Budget]:
@@ -113,6 +114,7 @@ class BudgetPage(Page):
 class LedgerPage(Page):
     permission = Permission.MANAGE_TENANT
     menu = Menu(_("Models"), 545, "receipt_long", _("Ledger"))
+    empty = _("Each model call is entered here, with what it used.")
     list_display = ["created_at", "feature", "tokens", "cost", "usage"]
     list_filter = ["feature", "estimated"]
     fields = [*list_display, "day", "trace_id"]

@@ -2,19 +2,17 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from datetime import date, datetime
-from functools import cache
-from zoneinfo import ZoneInfo, available_timezones
+from zoneinfo import ZoneInfo
 
 from django.db import transaction
 from django.utils import timezone
 
 from apps.common.errors import InvalidInput
+from apps.common.zones import time_zones
 from apps.desk.models import BusinessHours
 from apps.desk.schedule import WEEKDAYS, Availability, Schedule, Span
 from apps.tenants import audit
 from apps.tenants.access import Actor, Permission, authorize
-
-__all__ = ["Availability", "availability", "clear_hours", "is_away", "set_hours", "time_zones"]
 
 MAX_SPANS_A_DAY = 8
 MAX_CLOSED_DATES = 366
@@ -29,11 +27,6 @@ def availability(at: datetime | None = None) -> Availability:
 
 def is_away() -> bool:
     return not availability().is_open
-
-
-@cache
-def time_zones() -> list[str]:
-    return sorted(available_timezones() - {"localtime", "Factory"})
 
 
 @transaction.atomic

@@ -44,11 +44,12 @@ class Library:
         if document is None or not document[1][lead:].startswith(quote):
             return ShownEvidence(document_id=source["document_id"], title=None, quote=quote)
         title, text = document
-        before, after = text[:lead], text[lead + len(quote) :]
+        # The rest of its own paragraph.
+        before, after = text[:lead].rpartition("\n\n")[2], text[lead + len(quote) :].partition("\n\n")[0]
         return ShownEvidence(
             document_id=source["document_id"],
             title=title,
-            before=("…" + before.split(" ", 1)[-1]) if start > lead else before,
+            before=("…" + before.split(" ", 1)[-1]) if start > len(before) == _AROUND else before,
             quote=quote,
             after=(after.rsplit(" ", 1)[0] + "…") if len(after) == _AROUND else after,
         )

@@ -6,12 +6,12 @@ from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
-from unfold.decorators import display
 
 from apps.gaps import closing
 from apps.gaps.models import Gap
 from apps.gaps.wordings import MAX_WORDINGS, wordings_of
 from apps.tenants.access import Actor, Permission
+from apps.tenants.console.badges import badge
 from apps.tenants.console.forms import ConsoleForm, LongText
 from apps.tenants.console.operations import operation
 from apps.tenants.console.pages import Menu, Page
@@ -90,7 +90,7 @@ class GapPage(Page):
     def audience(self, gap: Gap) -> str:
         return ", ".join(gap.scopes) or str(_("Everyone"))
 
-    @display(description=_("status"), label=_LABELS)  # type: ignore[untyped-decorator]
+    @badge(_("status"), _LABELS)
     def state(self, gap: Gap) -> tuple[str, str]:
         return gap.status, gap.get_status_display()
 

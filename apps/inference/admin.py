@@ -5,7 +5,6 @@ from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
-from unfold.decorators import display
 
 from apps.common.errors import InvalidInput, TenetError
 from apps.inference import providers, routes, traces
@@ -14,6 +13,7 @@ from apps.inference.checkup import check_connection
 from apps.inference.forms import CheckupForm, NewProviderForm, NewRouteForm, ProviderForm, RouteForm
 from apps.inference.models import DailyUsage, Provider, Route, Trace
 from apps.tenants.access import Actor, Permission
+from apps.tenants.console.badges import badge
 from apps.tenants.console.operations import Shown, operation
 from apps.tenants.console.pages import Menu, Page
 from apps.tenants.console.sites import platform_site, tenant_site
@@ -25,6 +25,7 @@ GROUP = _("Models")
 class ProviderPage(Page):
     permission = Permission.MANAGE_TENANT
     menu = Menu(GROUP, 510, "dns")
+    empty = _("A provider is a vendor or server of models. With none, the agent quotes your sources.")
     list_display = ["name", "kind_label", "base_url", "updated_at"]
     fields = ["name", "kind_label", "base_url", "credential", "options", "prices", "updated_at"]
     list_after_template = "inference/shared_providers.html"
@@ -72,6 +73,7 @@ class SharedProviderPage(ProviderPage):
 class RoutePage(Page):
     permission = Permission.MANAGE_TENANT
     menu = Menu(GROUP, 520, "alt_route")
+    empty = _("A route names the models that do a job. Route “answer” to have a model write the replies.")
     list_display = ["feature", "chain", "stronger_chain", "degraded_chain"]
     fields = [*list_display, "timeout_seconds", "retries", "updated_at"]
 
@@ -112,6 +114,7 @@ class CostPage(Page):
 @admin.register(Trace, site=tenant_site)
 class TracePage(CostPage):
     menu = Menu(GROUP, 580, "timeline")
+    empty = _("Each call to a model is kept here, with personal data redacted.")
     list_display = ["created_at", "feature", "model", "state", "tokens", "cost", "latency_ms", "cache"]
     list_filter = ["status", "feature", "degraded"]
     search_fields = ["=id", "=turn_id", "model"]
@@ -128,14 +131,14 @@ class TracePage(CostPage):
         }
         return {"trace": row, "notes": notes, "cost": self.cost(row)}
 
-    @display(
-        description=_("status"),
-        label={
+    @badge(
+        _("status"),
+        {
             "ok": "success",
             "failed": "danger",
             **dict.fromkeys(["blocked", "over_budget", "cancelled"], "warning"),
         },
-    )  # type: ignore[untyped-decorator]
+    )
     def state(self, trace: Trace) -> tuple[str, str]:
         return trace.status, trace.get_status_display()
 
@@ -148,6 +151,7 @@ class TracePage(CostPage):
 @admin.register(DailyUsage, site=tenant_site)
 class UsagePage(CostPage):
     menu = Menu(GROUP, 585, "bar_chart")
+    empty = _("Calls, tokens and cost, for each day, feature and model.")
     list_display = fields = [
         *("day", "feature", "model", "requests", "failures", "cache_hits"),
         *("input_tokens", "output_tokens", "cost", "unpriced"),

@@ -7,12 +7,12 @@ from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.text import Truncator
 from django.utils.translation import gettext_lazy as _
-from unfold.decorators import display
 
 from apps.outcomes import leads, screens  # noqa: F401 - registers the screens
 from apps.outcomes.models import Lead, LeadRule, Outcome
 from apps.outcomes.tracking import visible_outcomes
 from apps.tenants.access import Actor, Permission
+from apps.tenants.console.badges import badge
 from apps.tenants.console.forms import ConsoleForm
 from apps.tenants.console.operations import operation
 from apps.tenants.console.pages import Menu, Page
@@ -41,7 +41,7 @@ class OutcomePage(Page):
         url = reverse("admin:conversations_conversation_change", args=[outcome.pk])
         return format_html('<a class="text-link" href="{}">{}</a>', url, outcome)
 
-    @display(description=_("outcome"), label=_COLOURS)  # type: ignore[untyped-decorator]
+    @badge(_("outcome"), _COLOURS)
     def state(self, outcome: Outcome) -> tuple[str, object]:
         return outcome.status, outcome.in_words
 

@@ -41,7 +41,7 @@ def duration(ms: int | None) -> str:
 def dollars(usd: Decimal | None) -> str:
     if usd is None:
         return NOTHING
-    places = 4 if 0 < usd < Decimal("0.1") else 2
+    places = 6 if 0 < usd < Decimal("0.001") else 4 if 0 < usd < Decimal("0.1") else 2
     return f"${number_format(round(usd, places), places, force_grouping=True)}"
 
 

@@ -37,6 +37,7 @@ def _verdict(screening: Screening) -> str:
 class RulePage(Page):
     permission = Permission.MANAGE_TENANT
     menu = Menu(_("Models"), 550, "rule")
+    empty = _("Add a rule to block, or hand to a person, a message or reply that matches a phrase.")
     list_display = ["name", "pattern", "match", "applies_to", "action", "enabled"]
     fields = [*rules.TERMS, "updated_at"]
     list_before_template = "policies/built_in_rule.html"

@@ -8,7 +8,6 @@ from django.db.models import Model, QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
 from django.utils.translation import gettext_lazy as _
-from unfold.decorators import display
 
 from apps.common.errors import NotFound
 from apps.prompts import changes
@@ -27,6 +26,7 @@ from apps.prompts.forms import (
 from apps.prompts.models import Prompt, PromptVersion
 from apps.prompts.shared import shared_prompts
 from apps.tenants.access import Actor, Permission
+from apps.tenants.console.badges import badge
 from apps.tenants.console.operations import operation
 from apps.tenants.console.pages import Menu, Page
 from apps.tenants.console.sites import platform_site, tenant_site
@@ -52,6 +52,7 @@ version_links: list[Callable[[HttpRequest, PromptVersion], tuple[object, str] | 
 
 class PromptPage(Page):
     menu = Menu(_("Models"), 530, "chat_paste_go")
+    empty = _("Write a prompt for your own software to call, or override one of the platform’s.")
     list_display = ["name", "state", "description", "updated_at"]
     search_fields = ["name", "description"]
     fieldsets = [(None, {"fields": ["state_in_words", "description"]})]
@@ -93,7 +94,7 @@ class PromptPage(Page):
             "shared": shared_prompts().get(row.name),
         }
 
-    @display(description=_("state"), label={"published": "success", "unpublished": "warning"})  # type: ignore[untyped-decorator]
+    @badge(_("state"), {"published": "success", "unpublished": "warning"})
     def state(self, prompt: Prompt) -> tuple[str, object]:
         if prompt.published:
             return "published", _("Version %s published") % prompt.published

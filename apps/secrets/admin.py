@@ -24,6 +24,7 @@ class ValueForm(ConsoleForm):
 class SecretPage(Page):
     permission = Permission.MANAGE_TENANT
     menu = Menu(_("Models"), 590, "lock")
+    empty = _("Keys that you paste into other forms are kept here, encrypted.")
     list_display = fields = ["label", "reference", "changed_at"]
     search_fields = ["label"]
 

@@ -9,10 +9,10 @@ from django.http import HttpRequest
 from django.utils import timezone
 from django.utils.text import format_lazy
 from django.utils.translation import gettext_lazy as _
-from unfold.decorators import display
 from unfold.widgets import UnfoldAdminCheckboxSelectMultipleWidget
 
 from apps.tenants.access import Actor, Permission
+from apps.tenants.console.badges import badge
 from apps.tenants.console.forms import ConsoleForm
 from apps.tenants.console.operations import Shown, operation
 from apps.tenants.console.pages import Menu, Page
@@ -65,7 +65,7 @@ class WebhookPage(Page):
     def details(self, request: HttpRequest, row: Webhook) -> dict[str, Any]:
         return {"recent": row.deliveries.all()[:_RECENT]}
 
-    @display(description=_("status"), label={"on": "success", "failing": "danger", "off": "warning"})  # type: ignore[untyped-decorator]
+    @badge(_("status"), {"on": "success", "failing": "danger", "off": "warning"})
     def state(self, webhook: Webhook) -> tuple[str, object]:
         if not webhook.enabled:
             return "off", _("Disabled")
@@ -125,9 +125,7 @@ class DeliveryPage(Page):
         body = json.dumps(row.payload, indent=2, ensure_ascii=False)
         return {"attempts": attempts, "body": body, "now": timezone.now()}
 
-    @display(
-        description=_("status"), label={"delivered": "success", "failed": "danger", "pending": "warning"}
-    )  # type: ignore[untyped-decorator]
+    @badge(_("status"), {"delivered": "success", "failed": "danger", "pending": "warning"})
     def state(self, delivery: Delivery) -> tuple[str, str]:
         return delivery.status, delivery.get_status_display()
 

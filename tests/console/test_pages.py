@@ -1,9 +1,11 @@
 """Invariants 3, 4 and 8, over every console page."""
 
 import re
+from datetime import UTC, datetime
 
 import pytest
 from django.test import Client
+from django.utils.html import escape
 
 from apps.tenants.access import ROLE_PERMISSIONS, SYSTEM
 from apps.tenants.console.pages import Page
@@ -119,3 +121,35 @@ def test_a_new_key_is_shown_once(acme):
 
 def test_the_overview_says_when_no_worker_is_alive(acme):
     assert "No worker is running" in acme.console_as(Role.AGENT).get(acme.console_path()).text
+
+
+def test_an_empty_list_says_what_it_is_for(acme):
+    console = acme.console_as(Role.ADMIN)
+    for page in tenant_site._registry.values():
+        text = console.get(acme.console_path(f"{page.opts.app_label}/{page.opts.model_name}/")).text
+        assert "Nothing here yet" not in text or (page.empty and escape(page.empty) in text), page
+
+
+def test_a_state_is_shown_in_words_on_a_rows_own_page(acme):
+    path = acme.console_path(f"sources/approvedanswer/{furnish(acme)['answer_id']}/change/")
+    assert re.search(r">\s*Approved\s*</span>", acme.console_as(Role.ADMIN).get(path).text)
+
+
+def test_a_search_that_is_not_counted_shows_no_count(acme):
+    furnish(acme)
+    text = (
+        acme.console_as(Role.ADMIN)
+        .get(acme.console_path(f"conversations/conversation/?q={SECRET_WORD}"))
+        .text
+    )
+    assert "Clear the search" in text and "9999999999" not in text
+
+
+@pytest.mark.parametrize(("zone", "shown"), [("Asia/Tokyo", "21:30"), ("", "12:30"), ("../Mars", "12:30")])
+def test_times_are_in_the_browsers_zone(acme, zone, shown):
+    console = acme.console_as(Role.ADMIN)
+    Membership.objects.update(created_at=datetime(2030, 1, 2, 12, 30, tzinfo=UTC))
+    console.cookies["tenet_zone"] = zone
+    assert f"2 Jan 2030, {shown}" in console.get(acme.console_path("tenants/membership/")).text.replace(
+        "\xa0", " "
+    )

@@ -40,7 +40,7 @@ def test_a_local_answer_shows_each_ranking_and_its_evidence_in_place(acme, docum
     assert WINDOW in rankings[-1]["passages"][0]["text"] and rankings[-1]["passages"][0]["place"] == 1
     found = step(why, "verify")["claims"][0]["evidence"][0]
     assert (found["title"], found["quote"]) == ("Returns", WINDOW)
-    assert found["after"].startswith(" Returns are free")
+    assert found["after"].startswith(" Returns are free") and "#" not in found["before"] + found["after"]
     assert (float(why["usd"]), why["calls"]) == (0, [])
     assert why["ms"] >= sum(each["ms"] for each in why["steps"])
 

@@ -6,11 +6,13 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
+from django.utils import timezone
 from django.utils.dates import WEEKDAYS as WEEKDAY_NAMES
 from django.utils.translation import gettext_lazy as _
 
 from apps.common.errors import InvalidInput
 from apps.common.mail import can_send_mail
+from apps.common.zones import time_zones
 from apps.desk import hours
 from apps.desk.models import BusinessHours
 from apps.desk.schedule import WEEKDAYS, Span
@@ -32,7 +34,7 @@ class SpansField(ListField):
 
 
 class HoursForm(ConsoleForm):
-    time_zone = forms.ChoiceField(label=_("Time zone"), choices=lambda: [(z, z) for z in hours.time_zones()])
+    time_zone = forms.ChoiceField(label=_("Time zone"), choices=lambda: [(z, z) for z in time_zones()])
     closed_dates = ListField(
         label=_("Closed dates"), help_text=_("Holidays, as year-month-day, separated by commas.")
     )
@@ -80,5 +82,5 @@ def business_hours(request: HttpRequest) -> HttpResponse:
 
 def _initial(stored: BusinessHours | None) -> dict[str, Any]:
     if stored is None:
-        return {"time_zone": "UTC", **_USUAL_WEEK}
+        return {"time_zone": timezone.get_current_timezone_name(), **_USUAL_WEEK}
     return {"time_zone": stored.time_zone, "closed_dates": [*map(str, stored.closed_dates)], **stored.week}

@@ -4,12 +4,12 @@ from django.contrib import admin
 from django.db.models import QuerySet
 from django.utils.text import Truncator
 from django.utils.translation import gettext_lazy as _
-from unfold.decorators import display
 
 from apps.sources import approved
 from apps.sources.admin.forms import AnswerForm
 from apps.sources.models import ApprovedAnswer
 from apps.tenants.access import Actor, Permission
+from apps.tenants.console.badges import badge
 from apps.tenants.console.operations import operation
 from apps.tenants.console.pages import Menu, Page
 from apps.tenants.console.sites import tenant_site
@@ -21,6 +21,7 @@ WRITE = Permission.WRITE_ANSWERS
 class AnswerPage(Page):
     permission = Permission.READ_KNOWLEDGE
     menu = Menu(_("Knowledge"), 230, "verified")
+    empty = _("Write a question and its answer. It takes precedence over your documents.")
     list_display = ["question", "opening", "state", "audience", "updated_at"]
     list_filter = ["status"]
     search_fields = ["document__title", "document__text"]
@@ -41,7 +42,7 @@ class AnswerPage(Page):
     def audience(self, written: ApprovedAnswer) -> str:
         return ", ".join(written.scopes) or str(_("Everyone"))
 
-    @display(description=_("status"), label={"approved": "success", "draft": "warning"})  # type: ignore[untyped-decorator]
+    @badge(_("status"), {"approved": "success", "draft": "warning"})
     def state(self, written: ApprovedAnswer) -> tuple[str, str]:
         return written.status, written.get_status_display()
 

@@ -7,7 +7,6 @@ from django.core.paginator import Paginator
 from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
-from unfold.decorators import display
 
 from apps.common.errors import Conflict
 from apps.jobs.models import Queue
@@ -19,6 +18,7 @@ from apps.sources.batches import put_files
 from apps.sources.models import Document
 from apps.sources.search import search
 from apps.tenants.access import Actor, Permission
+from apps.tenants.console.badges import badge
 from apps.tenants.console.operations import Findings, operation
 from apps.tenants.console.pages import Menu, Page
 from apps.tenants.console.sites import actor_of, tenant_site
@@ -39,6 +39,7 @@ _STATE_COLOURS = {"ready": "success", "pending": "warning", "failed": "danger", 
 class DocumentPage(Page):
     permission = Permission.READ_KNOWLEDGE
     menu = Menu(_("Knowledge"), 210, "description")
+    empty = _("Upload your help articles, policies and manuals. The agent answers only from these.")
     list_display = ["name", "state", "about", "scopes", "updated_at"]
     list_filter = ["status", "enabled", ("source", admin.RelatedOnlyFieldListFilter)]
     search_fields = ["title", "external_id", "topics"]
@@ -74,7 +75,7 @@ class DocumentPage(Page):
     def name(self, document: Document) -> str:
         return str(document)
 
-    @display(description=_("status"), label=_STATE_COLOURS)  # type: ignore[untyped-decorator]
+    @badge(_("status"), _STATE_COLOURS)
     def state(self, document: Document) -> tuple[str, object]:
         return (
             (document.status, document.get_status_display())

@@ -19,6 +19,7 @@ CHANGE = Permission.CHANGE_KNOWLEDGE
 class LinkPage(Page):
     permission = Permission.READ_KNOWLEDGE
     menu = Menu(_("Knowledge"), 240, "link", _("allowed links"))
+    empty = _("The agent gives only links that are listed here. Those in your documents are added for you.")
     list_display = fields = readonly_fields = ["url", "label", "origin", "audience"]
     search_fields = ["url", "label"]
 

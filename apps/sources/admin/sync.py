@@ -8,7 +8,6 @@ from django.db.models import Count, Prefetch, QuerySet, prefetch_related_objects
 from django.http import HttpRequest
 from django.utils.timesince import timeuntil
 from django.utils.translation import gettext_lazy as _
-from unfold.decorators import display
 
 from apps.jobs.models import Queue
 from apps.jobs.presence import has_worker
@@ -18,6 +17,7 @@ from apps.sources.models.sync import Source, SyncItem, SyncRun
 from apps.sources.sync import sources
 from apps.sources.sync.runs import counts_of
 from apps.tenants.access import Actor, Permission
+from apps.tenants.console.badges import badge
 from apps.tenants.console.forms import ConsoleForm, LongText
 from apps.tenants.console.operations import operation
 from apps.tenants.console.pages import Menu, Page
@@ -94,6 +94,7 @@ class BucketForm(KeysForm, SettingsForm):
 class SourcePage(Page):
     permission = Permission.READ_KNOWLEDGE
     menu = Menu(_("Knowledge"), 220, "sync", _("sites and buckets"))
+    empty = _("Add a help centre or a bucket, and its documents stay up to date by themselves.")
     list_display = ["address", "kind", "state", "size", "last_sync", "next_sync", "scopes"]
     change_form_template = "sources/source.html"
     fields = ["address"]
@@ -119,7 +120,7 @@ class SourcePage(Page):
             "has_worker": has_worker(Queue.INDEXING),
         }
 
-    @display(description=_("status"), label=_STATE_COLOURS)  # type: ignore[untyped-decorator]
+    @badge(_("status"), _STATE_COLOURS)
     def state(self, source: Source) -> tuple[str, object]:
         run = source.last_run
         if run is None or (source.paused and run.finished_at):

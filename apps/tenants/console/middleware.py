@@ -5,10 +5,12 @@ from django.conf import settings
 from django.contrib.auth.views import redirect_to_login
 from django.http import Http404, HttpRequest, HttpResponse
 from django.urls import get_script_prefix, set_script_prefix
+from django.utils import timezone
 
 from apps.common.errors import NotFound
 from apps.common.lookup import find
 from apps.common.tenancy import enter_tenant
+from apps.common.zones import time_zones
 from apps.tenants.console.sites import TENANT_PREFIX, console_url, tenants_of
 
 
@@ -39,3 +41,15 @@ class TenantConsoleMiddleware:
                 return self.get_response(request)
         finally:
             set_script_prefix(outer_prefix)
+
+
+@dataclass
+class LocalTimeMiddleware:
+    """Shows the console's times in the zone that its script found in the browser."""
+
+    get_response: Callable[[HttpRequest], HttpResponse]
+
+    def __call__(self, request: HttpRequest) -> HttpResponse:
+        zone = request.COOKIES.get("tenet_zone", "")
+        with timezone.override(zone if zone and zone in time_zones() else None):
+            return self.get_response(request)

@@ -118,7 +118,7 @@ class Page(ModelAdmin):  # type: ignore[misc]
         self, request: HttpRequest, context: dict[str, Any], **options: Any
     ) -> HttpResponse:
         row = options["obj"]
-        context.update(self.details(request, row), buttons=self._buttons(request, row), show_close=False)
+        context.update(self.details(request, row), buttons=self._buttons(request, row))
         response: HttpResponse = super().render_change_form(request, context, **options)
         return response
 
@@ -141,7 +141,7 @@ class Page(ModelAdmin):  # type: ignore[misc]
                 "at_once": chosen.at_once,
                 "url": self._url(f"do_{chosen.name}", row),
             }
-            for chosen in self.operations()
+            for chosen in sorted(self.operations(), key=lambda each: each.dangerous)
             if chosen.on_row == bool(row)
             and may(request, chosen.permission or self.permission)
             and chosen.offered(row)

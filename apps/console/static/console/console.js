@@ -1,4 +1,6 @@
-// The shell's few behaviours: menus that close, copy buttons, and the current page kept in view.
+// The shell's few behaviours: local times, menus that close, copy buttons, and the current page kept in view.
+document.cookie = `tenet_zone=${Intl.DateTimeFormat().resolvedOptions().timeZone}; path=/admin/; max-age=31536000; samesite=lax`;
+
 function closeMenus(except) {
   for (const menu of document.querySelectorAll(".tenet-menu[open]")) {
     if (!menu.contains(except)) menu.open = false;
