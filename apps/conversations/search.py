@@ -36,5 +36,8 @@ def _holding(word: str, through: str) -> Q:
     named_in = list(
         customers.filter(conversations__isnull=False).values_list("conversations", flat=True)[:_FEW]
     )
-    found = Q(**{f"{through}id__in": {*said_in, *named_in}})
-    return found | (said if len(said_in) == _FEW else Q()) | (named if len(named_in) == _FEW else Q())
+
+    def among(ids: list[UUID], otherwise: Q) -> Q:
+        return Q(**{f"{through}id__in": ids}) if len(ids) < _FEW else otherwise
+
+    return among(said_in, said) | among(named_in, named)

@@ -94,8 +94,8 @@ def stop_emailing(request: ApiRequest, conversation_id: str) -> Status[None]:
 
 @router.get("/business-hours", auth=READ, response=BusinessHoursOut)
 def get_business_hours(request: ApiRequest) -> BusinessHoursOut:
-    stored = BusinessHours.objects.values("time_zone", "week", "closed_dates").first()
-    return BusinessHoursOut.model_validate({**(stored or {}), **vars(hours.availability())})
+    stored = BusinessHours.objects.first()
+    return BusinessHoursOut.model_validate((vars(stored) if stored else {}) | vars(hours.availability()))
 
 
 @router.put("/business-hours", auth=MANAGE, response=BusinessHoursOut)

@@ -1,9 +1,10 @@
-"""The desk's lists. However many handoffs there are, each reads a bounded number."""
+"""The desk's lists. Without a search, each reads a bounded number of handoffs."""
 
 from dataclasses import dataclass
 
+from django.contrib.postgres.aggregates import ArrayAgg
 from django.db import models
-from django.db.models import Exists, OuterRef, QuerySet, Subquery
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Left
 from django.utils.translation import gettext_lazy as _
 
@@ -33,20 +34,22 @@ class Queue:
 
 def read_queue(view: View, *, search: str = "", limit: int = PAGE, actor: Actor) -> Queue:
     """With a search, the counts say in which views the matches are."""
-    found = visible_handoffs(actor).filter(matching(search, through="conversation__"))
-    pending = Draft.objects.filter(handoff=OuterRef("id"), status=Draft.Status.PENDING)
-    # Once staff are talking with the customer, the latest message says more than the first.
-    to_staff = Turn.objects.filter(handoff=OuterRef("id"), result=Turn.Result.WITH_STAFF).order_by(
-        "-created_at"
-    )
-    latest = Subquery(to_staff.values(words=Left("message__text", 200))[:1])
-    rows = _in_view(found, view, actor).select_related("conversation__customer", "assignee")
-    shown = list(rows.annotate(has_draft=Exists(pending), latest_words=latest)[: limit + 1])
-    return Queue([*shown[:limit]], len(shown) > limit, _counts(found, actor))
-
-
-def counts(actor: Actor) -> dict[View, str]:
-    return _counts(visible_handoffs(actor), actor)
+    handoffs, views = visible_handoffs(actor), _views(actor)
+    # The longest wait comes first, and those that wait for nothing come last.
+    order = ["-closed_at"] if view == View.CLOSED else ["waiting_since", "created_at"]
+    if search.strip():
+        # Matching is the costly part, so one pass gives both the counts and the rows.
+        found = handoffs.filter(matching(search, through="conversation__")).aggregate(
+            ids=ArrayAgg("id", filter=views[view], order_by=order, default=[]),
+            **{each.value: Count("id", filter=test) for each, test in views.items()},
+        )
+        counts = {each: _in_words(found[each]) for each in views}
+        rows = Handoff.objects.filter(id__in=found["ids"][: limit + 1])
+    else:
+        counts = {each: bounded_count(handoffs.filter(test)) for each, test in views.items()}
+        rows = handoffs.filter(views[view])
+    shown = list(_for_showing(rows).order_by(*order)[: limit + 1])
+    return Queue(shown[:limit], len(shown) > limit, counts)
 
 
 def view_with(handoff: Handoff, actor: Actor) -> View:
@@ -56,19 +59,28 @@ def view_with(handoff: Handoff, actor: Actor) -> View:
 
 
 def bounded_count(handoffs: QuerySet[Handoff]) -> str:
-    count = handoffs.order_by().values("id")[: COUNTED_UP_TO + 1].count()
+    return _in_words(handoffs.order_by().values("id")[: COUNTED_UP_TO + 1].count())
+
+
+def _in_words(count: int) -> str:
     return f"{COUNTED_UP_TO}+" if count > COUNTED_UP_TO else str(count)
 
 
-def _counts(handoffs: QuerySet[Handoff], actor: Actor) -> dict[View, str]:
-    return {view: bounded_count(_in_view(handoffs, view, actor)) for view in View}
+def _views(actor: Actor) -> dict[View, Q]:
+    is_open = Q(status=Handoff.Status.OPEN)
+    return {
+        View.UNASSIGNED: is_open & unclaimed(),
+        View.MINE: is_open & Q(assignee__in=[actor.user_id]),
+        View.OPEN: is_open,
+        View.CLOSED: Q(status=Handoff.Status.CLOSED),
+    }
 
 
-def _in_view(handoffs: QuerySet[Handoff], view: View, actor: Actor) -> QuerySet[Handoff]:
-    if view == View.CLOSED:
-        return handoffs.filter(status=Handoff.Status.CLOSED).order_by("-closed_at")
-    # The longest wait comes first, and those that wait for nothing come last.
-    waiting = handoffs.filter(status=Handoff.Status.OPEN).order_by("waiting_since", "created_at")
-    if view == View.MINE:
-        return waiting.filter(assignee__in=[actor.user_id])
-    return waiting.filter(unclaimed()) if view == View.UNASSIGNED else waiting
+def _for_showing(handoffs: QuerySet[Handoff]) -> QuerySet[Handoff]:
+    pending = Draft.objects.filter(handoff=OuterRef("id"), status=Draft.Status.PENDING)
+    # Once staff are talking with the customer, the latest message says more than the first.
+    to_staff = Turn.objects.filter(handoff=OuterRef("id"), result=Turn.Result.WITH_STAFF)
+    latest = to_staff.order_by("-created_at").values(words=Left("message__text", 200))[:1]
+    return handoffs.select_related("conversation__customer", "assignee").annotate(
+        has_draft=Exists(pending), latest_words=Subquery(latest)
+    )

@@ -1,6 +1,7 @@
 """Invariants 3 and 4, over every route: a new one is checked without anyone remembering to."""
 
 import re
+from collections import defaultdict
 
 import pytest
 
@@ -30,20 +31,14 @@ BODY = {
 }
 
 
-def routes(wanted=lambda path, permission: True):
-    chosen = [
-        (method, path, permission)
-        for method, path, operation in ROUTES
-        for permission in [getattr(next(iter(operation.auth_callbacks), None), "permission", None)]
-        if wanted(path, permission)
-    ]
-    return pytest.mark.parametrize(
-        ("method", "path", "permission"), chosen, ids=[f"{m} {p}" for m, p, _ in chosen]
-    )
-
-
-def of_a_tenant(path, permission):
-    return permission is not Permission.MANAGE_PLATFORM
+def groups_of_a_tenants_routes():
+    """Routes that leave what they name in place can share one furnished tenant."""
+    groups = defaultdict(list)
+    for method, path, operation in ROUTES:
+        if operation.auth_callbacks[0].permission is not Permission.MANAGE_PLATFORM:
+            is_alone = "{" in path and method in ("POST", "DELETE")
+            groups[f"{method} {path}" if is_alone else method].append((method, path))
+    return pytest.mark.parametrize("routes", groups.values(), ids=groups)
 
 
 def test_every_route_names_a_permission():
@@ -76,18 +71,19 @@ def test_every_route_refuses_whoever_lacks_its_permission(acme):
                 assert caller.call(method, path, BODY).status_code == 403, (method, path)
 
 
-@routes(of_a_tenant)
-def test_a_neighbour_finds_nothing(worker, acme, neighbour, method, path, permission):
+@groups_of_a_tenants_routes()
+def test_a_neighbour_finds_nothing(worker, acme, neighbour, routes):
     ids = furnish(acme)
-    body = BODY | {"email": "none"} if path.endswith("/alerts") else BODY
-    response = neighbour.api.call(method, path.format(**ids), body)
-    if "{" in path and (method != "PUT" or "_id}" in path):  # PUT of a name makes the neighbour's own.
-        assert response.status_code == 404
-        assert acme.api.call(method, path.format(**ids), body).status_code != 404
-    else:
-        assert response.status_code < 500
-        text = b"".join(response).decode()
-        assert not [value for value in [SECRET_WORD, *ids.values()] if len(value) > 9 and value in text]
+    for method, path in routes:
+        body = BODY | {"email": "none"} if path.endswith("/alerts") else BODY
+        response = neighbour.api.call(method, path.format(**ids), body)
+        if "{" in path and (method != "PUT" or "_id}" in path):  # PUT of a name makes the neighbour's own.
+            assert response.status_code == 404, path
+            assert acme.api.call(method, path.format(**ids), body).status_code != 404, path
+        else:
+            assert response.status_code < 500, path
+            text = b"".join(response).decode()
+            assert not [each for each in [SECRET_WORD, *ids.values()] if len(each) > 9 and each in text], path
 
 
 def test_a_malformed_id_is_not_found(acme):

@@ -127,7 +127,7 @@ def test_an_empty_list_says_what_it_is_for(acme):
     console = acme.console_as(Role.ADMIN)
     for page in tenant_site._registry.values():
         text = console.get(acme.console_path(f"{page.opts.app_label}/{page.opts.model_name}/")).text
-        assert "Nothing here yet" not in text or (page.empty and escape(page.empty) in text), page
+        assert "Nothing here yet" not in text or (page.empty and escape(str(page.empty)) in text), page
 
 
 def test_a_state_is_shown_in_words_on_a_rows_own_page(acme):

@@ -93,7 +93,7 @@ def test_query_counts_do_not_grow_with_the_rows(in_acme):
     console, first = in_acme.console_as(Role.AGENT), hand_off(external_id="7")
     paths = {
         "desk/queue/?view=open": 13,
-        "desk/queue/?view=open&q=human": 15,
+        "desk/queue/?view=open&q=human": 12,
         "desk/alerts/": 10,
         f"desk/conversations/{first.conversation_id}/": 28,
         "conversations/conversation/": 10,

@@ -49,7 +49,7 @@ def customer_of(shop):
     return say
 
 
-def test_from_alert_to_close_by_keyboard(stack, new_page, shop):
+def test_from_alert_to_reply_to_closed_gap(stack, new_page, shop):
     page, say, pushed = new_page(), customer_of(shop), []
     page.add_init_script(NOTE_NOTIFICATIONS)
     page.on("websocket", lambda socket: socket.on("framereceived", lambda frame: pushed.append(frame)))
@@ -128,6 +128,13 @@ def test_from_alert_to_close_by_keyboard(stack, new_page, shop):
     keys.press("/")
     keys.type("tandem")
     expect(page.locator("#queue")).to_contain_text("Nothing here matches")
+
+    page.get_by_role("link", name="Knowledge gaps").click()
+    page.get_by_role("link", name="Who won the world cup").click()
+    page.get_by_role("textbox", name="Answer").fill("France won the 1998 World Cup.")
+    page.get_by_role("button", name="Save and retry").click()
+    expect(page.get_by_text("Now answered", exact=True)).to_be_visible()
+    assert "France won" in say(UNANSWERABLE)["text"]
 
 
 def lose_answer(route):
