@@ -14,11 +14,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
+from uuid import uuid4
 
 import click
 import httpx
 
 WARM_STARTS = 5
+BACKLOG = 1_200
 _PROJECT = Path(__file__).parent.parent
 
 
@@ -32,6 +34,10 @@ class Checkout:
         return json.loads(
             subprocess.run(command, env=self.environment, capture_output=True, check=True).stdout
         )
+
+    def new_tenant(self, address: str, slug: str) -> httpx.Client:
+        headers = {"Authorization": f"Bearer {self.run('tenant', 'create', slug)['api_key']}"}
+        return httpx.Client(base_url=address, headers=headers, timeout=120)
 
     @contextmanager
     def up(self) -> Iterator[str]:
@@ -66,10 +72,15 @@ def main(data: Path, tenant: str) -> None:
         median = statistics.median(starts)
         print(f"Warm start: median {median:.1f} s, slowest {max(starts):.1f} s, n={len(starts)}")
         with checkout.up() as address:
-            headers = {"Authorization": f"Bearer {checkout.run('tenant', 'create', tenant)['api_key']}"}
-            with httpx.Client(base_url=address, headers=headers, timeout=120) as api:
-                _index(api, _rows(data / "doc2dial" / "corpus.jsonl", tenant))
-                _time_turns(api, _rows(data / "doc2dial" / "cases.jsonl", tenant))
+            pages, cases = (
+                _rows(data / "doc2dial" / f"{name}.jsonl", tenant) for name in ("corpus", "cases")
+            )
+            with checkout.new_tenant(address, tenant) as api, checkout.new_tenant(address, "busy") as busy:
+                _index(api, pages)
+                _time_turns(api, cases)
+                _build_backlog(busy, pages)
+                _time_turns(api, cases[:20])
+                print(f"  Meanwhile, another tenant had over {_pending(busy):,} documents queued")
 
 
 def _fresh_clone(folder: Path) -> Checkout:
@@ -92,12 +103,26 @@ def _time_start(checkout: Checkout) -> float:
 def _index(api: httpx.Client, pages: list[dict[str, Any]]) -> None:
     started = time.perf_counter()
     for page in pages:
-        body = {"external_id": page["id"], "title": page["title"], "text": page["text"]}
-        api.post("/documents", json=body).raise_for_status()
-    while api.get("/documents", params={"status": "pending", "limit": 1}).json()["count"]:
+        _add(api, page["id"], page)
+    while _pending(api):
         time.sleep(0.5)
     words = sum(len(page["text"].split()) for page in pages)
     print(f"Indexing: {len(pages)} pages, {words:,} words, {time.perf_counter() - started:.0f} s")
+
+
+def _build_backlog(api: httpx.Client, pages: list[dict[str, Any]]) -> None:
+    while _pending(api) < BACKLOG:
+        for page in pages:
+            _add(api, uuid4().hex, page)
+
+
+def _add(api: httpx.Client, external_id: str, page: dict[str, Any]) -> None:
+    body = {"external_id": external_id, "title": page["title"], "text": page["text"]}
+    api.post("/documents", json=body).raise_for_status()
+
+
+def _pending(api: httpx.Client) -> int:
+    return int(api.get("/documents", params={"status": "pending", "limit": 1}).json()["count"])
 
 
 def _time_turns(api: httpx.Client, cases: list[dict[str, Any]]) -> None:
@@ -108,7 +133,7 @@ def _time_turns(api: httpx.Client, cases: list[dict[str, Any]]) -> None:
         seconds.append(time.perf_counter() - started)
         results[response.raise_for_status().json()["result"]] += 1
     median, p95 = statistics.median(seconds), statistics.quantiles(seconds, n=20)[-1]
-    print(f"Turn: median {median:.2f} s, p95 {p95:.2f} s, n={len(seconds)}, {dict(results)}")
+    print(f"Turn: median {median:.2f} s, p95 {p95:.2f} s, slowest {max(seconds):.2f} s, {dict(results)}")
 
 
 def _rows(path: Path, tenant: str) -> list[dict[str, Any]]:
