@@ -55,7 +55,7 @@ class PromptPage(Page):
     empty = _("Write a prompt for your own software to call, or override one of the platform’s.")
     list_display = ["name", "state", "description", "updated_at"]
     search_fields = ["name", "description"]
-    fieldsets = [(None, {"fields": ["state_in_words", "description"]})]
+    fieldsets = [(None, {"fields": ["state", "description"]})]
     change_form_outer_after_template = "prompts/versions.html"
 
     @property
@@ -99,10 +99,6 @@ class PromptPage(Page):
         if prompt.published:
             return "published", _("Version %s published") % prompt.published
         return ("retired", _("Retired")) if prompt.retired_at else ("unpublished", _("Not published"))
-
-    @admin.display(description=_("state"))
-    def state_in_words(self, prompt: Prompt) -> object:
-        return self.state(prompt)[1]
 
     @operation(_("Add prompt"), NewPromptForm, on_row=False, note=_UNPUBLISHED)
     def create(self, actor: Actor, name: str, description: str, note: str, **content: Any) -> Prompt:
