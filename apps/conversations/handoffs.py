@@ -25,9 +25,8 @@ from apps.tenants.models import Membership, Role, User
 
 def visible_handoffs(actor: Actor) -> QuerySet[Handoff]:
     """Those of the conversations that the actor may read. A trial has none."""
-    scopes = authorize(actor, Permission.READ_CONVERSATIONS).scopes
-    handoffs = Handoff.objects.all()
-    return handoffs if scopes is None else handoffs.filter(conversation__scopes__contained_by=list(scopes))
+    grant = authorize(actor, Permission.READ_CONVERSATIONS)
+    return Handoff.objects.filter(grant.covering("conversation__scopes"))
 
 
 def staff_for(scopes: Iterable[str]) -> QuerySet[User]:

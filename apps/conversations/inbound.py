@@ -119,9 +119,8 @@ def wait_for(turn: Turn) -> Turn:
 
 def visible_conversations(actor: Actor) -> QuerySet[Conversation]:
     """Replies quote documents, so reading a conversation takes every scope that it has."""
-    scopes = authorize(actor, Permission.READ_CONVERSATIONS).scopes
-    conversations = Conversation.objects.filter(is_trial=False)
-    return conversations if scopes is None else conversations.filter(scopes__contained_by=list(scopes))
+    grant = authorize(actor, Permission.READ_CONVERSATIONS)
+    return Conversation.objects.filter(grant.covering(), is_trial=False)
 
 
 def _customer(details: CustomerDetails) -> Customer:

@@ -4,11 +4,10 @@ import logging
 from functools import partial
 from typing import Any
 
-from asgiref.sync import async_to_sync
-from channels.layers import get_channel_layer
 from django.db import transaction
 from redis import RedisError
 
+from apps.common.sockets import publish
 from apps.common.tenancy import tenant_key
 from apps.conversations.models import Conversation
 
@@ -27,7 +26,6 @@ def show_change(conversation: Conversation) -> None:
 
 def _publish(group: str, event: dict[str, Any]) -> None:
     try:
-        if layer := get_channel_layer():
-            async_to_sync(layer.group_send)(group, event)
+        publish(group, event)
     except (RedisError, OSError) as error:
         logger.warning("The desk was not told of a change: %s", error)

@@ -3,7 +3,6 @@
 import asyncio
 from typing import Any
 
-from channels.db import database_sync_to_async
 from channels.generic.websocket import AsyncJsonWebsocketConsumer
 from django.conf import settings
 from django.http.cookie import parse_cookie
@@ -12,6 +11,7 @@ from django.urls import path
 from redis import RedisError
 
 from apps.common.errors import Forbidden, TenetError
+from apps.common.sockets import in_thread
 from apps.common.tenancy import enter_tenant
 from apps.desk.live import desk_group
 from apps.tenants.access import Permission, authorize
@@ -28,7 +28,7 @@ class DeskSocket(AsyncJsonWebsocketConsumer):
     async def connect(self) -> None:
         self.changed: dict[str, list[str]] = {}
         try:
-            self.group, _ = await self._ask_gate()
+            self.group, _ = await in_thread(self._ask_gate)
             await self.channel_layer.group_add(self.group, self.channel_name)
         except (TenetError, RedisError):
             await self.close()
@@ -54,20 +54,14 @@ class DeskSocket(AsyncJsonWebsocketConsumer):
             await asyncio.sleep(_GATHERING_SECONDS)
             changed, self.changed = self.changed, {}
             try:
-                _, held = await self._ask_gate()
+                _, held = await in_thread(self._ask_gate)
             except TenetError:
                 await self.close(NOT_ADMITTED)
                 return
             if visible := [key for key, scopes in changed.items() if held is None or {*scopes} <= {*held}]:
                 await self.send_json({"type": "changed", "conversations": visible})
 
-    async def _ask_gate(self) -> tuple[str, tuple[str, ...] | None]:
-        # On the shared pool: by default all sockets would queue for one thread.
-        admitted: tuple[str, tuple[str, ...] | None]
-        admitted = await database_sync_to_async(self._group_and_scopes, thread_sensitive=False)()
-        return admitted
-
-    def _group_and_scopes(self) -> tuple[str, tuple[str, ...] | None]:
+    def _ask_gate(self) -> tuple[str, tuple[str, ...] | None]:
         headers = {name.decode(): value.decode("latin-1") for name, value in self.scope["headers"]}
         if not _is_our_origin(headers.get("origin", ""), headers.get("host", "")):
             raise Forbidden("Only the console's own pages may open this socket.")

@@ -1,13 +1,10 @@
 from typing import Annotated
 
-from django.db.models import QuerySet
 from ninja import Field, Router
 
 from apps.common.lookup import find
-from apps.common.rest.pages import paged
 from apps.conversations import inbound
-from apps.conversations.models import Turn
-from apps.conversations.shapes import AskIn, TurnOut
+from apps.conversations.shapes import AskIn
 from apps.explanations.explain import explain, visible_turns
 from apps.explanations.playground import try_question
 from apps.explanations.shapes import Explanation
@@ -22,12 +19,6 @@ class TrialIn(AskIn):
     prompt_versions: dict[str, Annotated[int, Field(ge=1, lt=2**31)]] = Field(
         default={}, description="Versions to use instead of the published ones, by name. For admins."
     )
-
-
-@router.get("/conversations/{conversation_id}/turns", auth=READ, response=list[TurnOut])
-@paged
-def list_turns(request: ApiRequest, conversation_id: str) -> QuerySet[Turn]:
-    return find(inbound.visible_conversations(request.auth), conversation_id).turns.select_related("reply")
 
 
 @router.get("/turns/{turn_id}/explanation", auth=READ, response=Explanation)

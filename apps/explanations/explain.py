@@ -16,9 +16,10 @@ RANKINGS = ("keyword", "dense", "fused", "reranked")
 
 def visible_turns(actor: Actor) -> QuerySet[Turn]:
     """Trials too. As for a conversation, reading one takes every scope that it has."""
-    scopes = authorize(actor, Permission.READ_CONVERSATIONS).scopes
-    turns = Turn.objects.select_related("conversation", "message", "reply")
-    return turns if scopes is None else turns.filter(conversation__scopes__contained_by=list(scopes))
+    grant = authorize(actor, Permission.READ_CONVERSATIONS)
+    return Turn.objects.select_related("conversation", "message", "reply").filter(
+        grant.covering("conversation__scopes")
+    )
 
 
 def explain(turn: Turn, *, actor: Actor) -> Explanation:

@@ -20,9 +20,8 @@ _STAFF_REPLIES = 3
 
 
 def visible_gaps(actor: Actor) -> QuerySet[Gap]:
-    scopes = authorize(actor, Permission.READ_CONVERSATIONS).scopes
-    gaps = Gap.objects.defer("centre")
-    return gaps if scopes is None else gaps.filter(scopes__contained_by=list(scopes))
+    grant = authorize(actor, Permission.READ_CONVERSATIONS)
+    return Gap.objects.defer("centre").filter(grant.covering())
 
 
 def staff_replies(gap: Gap) -> QuerySet[Message]:

@@ -16,7 +16,7 @@ from apps.inference.models import DailyUsage
 from apps.outcomes.models import Lead, Outcome, Resolution, Status, TurnTally
 from apps.outcomes.periods import Period
 from apps.outcomes.totals import STARS, Totals, share
-from apps.tenants.access import Actor, Permission, authorize
+from apps.tenants.access import Actor, Grant, Permission, authorize
 
 ANSWERING = (Feature.ANSWER, Feature.JUDGE, Feature.REWRITE, Feature.RERANK)
 
@@ -67,10 +67,9 @@ def figures_for(period: Period, *, actor: Actor) -> Figures:
     grant = authorize(actor, Permission.READ_CONVERSATIONS)
     days = {day: Totals(day) for day in period.days}
     in_period = Q(day__range=(period.since, period.until))
-    in_scope = Q() if grant.scopes is None else Q(scopes__contained_by=list(grant.scopes))
-    _add_outcomes(days, in_period & in_scope)
-    _add_turns(days, in_period & in_scope)
-    _add_handoffs(days, period, grant.scopes)
+    _add_outcomes(days, in_period & grant.covering())
+    _add_turns(days, in_period & grant.covering())
+    _add_handoffs(days, period, grant)
     budgets = None
     if Permission.MANAGE_TENANT in grant.permissions:  # Spend has no scopes, and admins hold them all.
         _add_spend(days, in_period)
@@ -118,10 +117,9 @@ def _add_spend(days: dict[date, Totals], chosen: Q) -> None:
         days[day].counts["unpriced_calls"] += calls
 
 
-def _add_handoffs(days: dict[date, Totals], period: Period, scopes: tuple[str, ...] | None) -> None:
-    handoffs = Handoff.objects.filter(created_at__range=period.moments)
-    if scopes is not None:
-        handoffs = handoffs.filter(conversation__outcome__scopes__contained_by=list(scopes))
+def _add_handoffs(days: dict[date, Totals], period: Period, grant: Grant) -> None:
+    in_scope = grant.covering("conversation__outcome__scopes")
+    handoffs = Handoff.objects.filter(in_scope, created_at__range=period.moments)
     # Django keeps the connection in UTC, and a cast is several times quicker than naming the zone.
     by_day = handoffs.annotate(day=Cast("created_at", DateField())).values_list("day", "reason")
     for day, reason, count in by_day.annotate(count=Count("*")):

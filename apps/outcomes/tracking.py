@@ -19,9 +19,8 @@ _SETTLED_IN_A_ROUND = 200
 
 
 def visible_outcomes(actor: Actor) -> QuerySet[Outcome]:
-    scopes = authorize(actor, Permission.READ_CONVERSATIONS).scopes
-    outcomes = Outcome.objects.all()
-    return outcomes if scopes is None else outcomes.filter(scopes__contained_by=list(scopes))
+    grant = authorize(actor, Permission.READ_CONVERSATIONS)
+    return Outcome.objects.filter(grant.covering())
 
 
 def new_outcome(conversation: Conversation) -> Outcome:

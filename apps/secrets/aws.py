@@ -5,8 +5,8 @@ import logging
 import time
 from contextlib import closing
 
+from apps.common.cipher import SecretUnavailable
 from apps.common.secret import Secret
-from apps.secrets.errors import SecretUnavailable
 
 CACHE_SECONDS = 30
 """AWS charges for each read, and a read would add a round trip to each model call."""

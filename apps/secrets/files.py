@@ -2,7 +2,7 @@ import os
 import stat
 from pathlib import Path
 
-from apps.secrets.errors import SecretUnavailable
+from apps.common.cipher import SecretUnavailable
 
 MAX_BYTES = 64 * 1024
 

@@ -2,11 +2,11 @@
 
 import os
 
+from apps.common.cipher import SecretUnavailable
 from apps.common.errors import InvalidInput, TenetError
 from apps.common.secret import Secret
 from apps.common.tenancy import tenant_or_none
 from apps.secrets.aws import read_aws
-from apps.secrets.errors import SecretUnavailable
 from apps.secrets.files import read_file
 from apps.secrets.models import StoredSecret
 from apps.secrets.namespaces import Namespace, Reference, Scheme, parse_reference

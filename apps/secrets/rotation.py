@@ -5,9 +5,8 @@ from uuid import UUID
 
 from django.db import transaction
 
-from apps.common.cipher import keyring
+from apps.common.cipher import SecretUnavailable, keyring
 from apps.common.tenancy import enter_tenant, outside_tenants
-from apps.secrets.errors import SecretUnavailable
 from apps.secrets.models import StoredSecret
 from apps.secrets.sealing import seal, unseal
 from apps.tenants import audit

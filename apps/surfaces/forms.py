@@ -1,27 +1,14 @@
-from typing import Any
-
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from apps.conversations.rollout import Rollout
-from apps.tenants.console.forms import ConsoleForm, LongText
+from apps.tenants.console.forms import ConsoleForm, LinesField, LongText
 
 ROLLOUT_MEANINGS = {
     Rollout.LIVE: _("The agent sends its verified answers by itself."),
     Rollout.DRAFT_ONLY: _("Each answer waits at the desk until staff approve it."),
     Rollout.PAUSED: _("The agent answers nothing, and every message goes to the desk."),
 }
-
-
-class LinesField(LongText):
-    def __init__(self, **options: Any) -> None:
-        super().__init__(required=False, widget=forms.Textarea({"rows": 3}), **options)
-
-    def prepare_value(self, value: Any) -> Any:
-        return "\n".join(value) if isinstance(value, list) else value
-
-    def clean(self, value: Any) -> list[str]:
-        return [line.strip() for line in super().clean(value).splitlines() if line.strip()]
 
 
 class NameForm(ConsoleForm):

@@ -84,6 +84,10 @@ class Grant:
             raise Forbidden(f"You do not hold the scope {missing[0]!r}.")
         return scopes
 
+    def covering(self, field: str = "scopes") -> Q:
+        """Rows of which every scope is held. Replies quote documents, so one held scope is not enough."""
+        return Q() if self.scopes is None else Q(**{f"{field}__contained_by": list(self.scopes)})
+
 
 def authorize(actor: Actor, permission: Permission) -> Grant:
     """Raise `Forbidden` unless `actor` has `permission` in the current tenant, or on the platform."""

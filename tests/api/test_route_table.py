@@ -1,7 +1,7 @@
 """Invariants 3 and 4, over every route: a new one is checked without anyone remembering to."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 import pytest
 
@@ -45,6 +45,11 @@ def test_every_route_names_a_permission():
     assert len(ROUTES) > 30
     for method, path, operation in ROUTES:
         assert [type(auth) for auth in operation.auth_callbacks] == [Requires], (method, path)
+
+
+def test_no_route_is_declared_twice():
+    counts = Counter((method, re.sub(r"\{\w+\}", "{}", path)) for method, path, _ in ROUTES)
+    assert [route for route, count in counts.items() if count > 1] == []
 
 
 def test_the_openai_style_routes_name_one_too(acme):

@@ -1,5 +1,7 @@
 """Prompts through REST and the console."""
 
+import re
+
 import pytest
 
 from apps.prompts.models import Prompt
@@ -105,7 +107,7 @@ def test_a_prompts_life_in_the_console(acme, of_platform):
     assert press("publish", number=1).system == FIRST["system"]
     assert press("add_version", **FIRST | {"system": "Be brief.\nBe fair.", "tools": "a, b"}).version == 1
     shown = console.get(page).text
-    assert "Version 1 published" in shown
+    assert re.search(r">\s*Version 1 published\s*<", shown)
     assert "Be <mark>kind</mark>." in shown and "Be <mark>fair</mark>." in shown
     assert "Be kind." in console.get(page.replace("change/", "do/add_version/?version=1")).text
     assert press("publish", number=2).tools == ("a", "b")

@@ -18,7 +18,7 @@ from apps.sources.sync import sources
 from apps.sources.sync.runs import counts_of
 from apps.tenants.access import Actor, Permission
 from apps.tenants.console.badges import badge
-from apps.tenants.console.forms import ConsoleForm, LongText
+from apps.tenants.console.forms import ConsoleForm, LinesField
 from apps.tenants.console.operations import operation
 from apps.tenants.console.pages import Menu, Page
 from apps.tenants.console.sites import actor_of, tenant_site
@@ -33,25 +33,12 @@ _CREDENTIAL = _(
 )
 
 
-class PatternsField(LongText):
-    def __init__(self, **options: Any) -> None:
-        super().__init__(required=False, widget=forms.Textarea({"rows": 2}), **options)
-
-    def prepare_value(self, value: Any) -> Any:
-        return "\n".join(value) if isinstance(value, list) else value
-
-    def clean(self, value: Any) -> list[str]:
-        return [line for line in super().clean(value).split("\n") if line.strip()]
-
-
 class SettingsForm(ScopesForm):
-    include = PatternsField(
+    include = LinesField(
         label=_("Only these paths"),
         help_text=_("One on each line, such as /articles or *.pdf. Empty means all."),
     )
-    exclude = PatternsField(
-        label=_("Never these paths"), help_text=_("One on each line, such as /community.")
-    )
+    exclude = LinesField(label=_("Never these paths"), help_text=_("One on each line, such as /community."))
     interval_minutes = forms.IntegerField(
         label=_("Minutes between syncs"),
         initial=sources.DEFAULT_INTERVAL_MINUTES,

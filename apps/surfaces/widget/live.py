@@ -8,13 +8,12 @@ from contextlib import suppress
 from functools import partial
 from uuid import UUID
 
-from asgiref.sync import async_to_sync
-from channels.layers import get_channel_layer
 from django.conf import settings
 from django.db import transaction
 from redis import RedisError
 
 from apps.common.broker import broker
+from apps.common.sockets import publish
 from apps.common.tenancy import tenant_key
 from apps.conversations.listeners import HandoffChange
 from apps.conversations.models import Conversation, Handoff, Message, Turn
@@ -63,25 +62,20 @@ def _hint_on_commit(conversation: Conversation) -> None:
 
 def _hint(group: str) -> None:
     with suppress(RedisError, OSError):  # The widget also asks now and then.
-        _publish(group, _CHANGED)
+        publish(group, _CHANGED)
 
 
 def _send(message: Message) -> None:
-    _publish(group_of(message.conversation_id), _CHANGED)
+    publish(group_of(message.conversation_id), _CHANGED)
 
 
 def _show_progress(conversation: Conversation, stage: str) -> None:
     broker().set(_stage_key(conversation.id), stage, ex=settings.TENET_TURN_SECONDS)
-    _publish(group_of(conversation.id), {"type": "turn.progress", "stage": stage})
+    publish(group_of(conversation.id), {"type": "turn.progress", "stage": stage})
 
 
 def _stage_key(conversation_id: UUID) -> str:
     return tenant_key("widget-stage", conversation_id.hex)
-
-
-def _publish(group: str, event: dict[str, str]) -> None:
-    if layer := get_channel_layer():
-        async_to_sync(layer.group_send)(group, event)
 
 
 SENDER = Sender(_send, _show_progress)

@@ -1,24 +1,20 @@
 """The widget's WebSocket. It carries the same frames as HTTP, and adds `changed` and `progress`."""
 
-from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, ParamSpec, TypeVar
+from typing import Any
 from uuid import UUID
 
-from channels.db import database_sync_to_async
 from channels.generic.websocket import AsyncJsonWebsocketConsumer
 from redis import RedisError
 
 from apps.common.errors import Forbidden, TenetError, Unauthenticated
+from apps.common.sockets import in_thread
 from apps.common.tenancy import enter_tenant
 from apps.surfaces.widget import admission
 from apps.surfaces.widget.admission import Caller
 from apps.surfaces.widget.exchange import exchange, refusal
 from apps.surfaces.widget.live import group_of
 from apps.tenants.lifecycle import find_tenant
-
-P = ParamSpec("P")
-T = TypeVar("T")
 
 
 class WidgetSocket(AsyncJsonWebsocketConsumer):
@@ -28,9 +24,9 @@ class WidgetSocket(AsyncJsonWebsocketConsumer):
         route = scope["url_route"]["kwargs"]
         self.widget_id, self.caller = route["widget_id"], _caller(scope)
         try:
-            tenant = await _in_thread(find_tenant, route["slug"])
+            tenant = await in_thread(find_tenant, route["slug"])
             with enter_tenant(tenant):
-                await _in_thread(self._admit)
+                await in_thread(self._admit)
         except TenetError:  # The widget then asks over HTTP, and is told why.
             await send({"type": "websocket.close"})
             return
@@ -39,7 +35,7 @@ class WidgetSocket(AsyncJsonWebsocketConsumer):
 
     async def receive(self, text_data: str | None = None, bytes_data: bytes | None = None, **_: Any) -> None:
         try:
-            reply = await _in_thread(exchange, self.widget_id, self.caller, text_data or bytes_data or "")
+            reply = await in_thread(exchange, self.widget_id, self.caller, text_data or bytes_data or "")
         except TenetError as error:
             if isinstance(error, Unauthenticated | Forbidden):
                 await self._follow(frozenset())
@@ -79,9 +75,3 @@ def _caller(scope: Any) -> Caller:
     headers = {name: value.decode("latin-1") for name, value in scope["headers"]}
     address = (scope.get("client") or ["unknown"])[0]
     return Caller(address, headers.get(b"origin", ""), headers.get(b"host", ""))
-
-
-async def _in_thread(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
-    # On the shared pool: by default all sockets would queue for one thread.
-    result: T = await database_sync_to_async(function, thread_sensitive=False)(*args, **kwargs)
-    return result

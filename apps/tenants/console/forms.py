@@ -49,5 +49,18 @@ class LongText(forms.CharField):
         return (super().to_python(value) or "").replace("\r\n", "\n")  # Browsers send CRLF.
 
 
+class LinesField(LongText):
+    """Values typed one on each line."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(required=False, widget=forms.Textarea({"rows": 3}), **options)
+
+    def prepare_value(self, value: Any) -> Any:
+        return "\n".join(value) if isinstance(value, list) else value
+
+    def clean(self, value: Any) -> list[str]:
+        return [line.strip() for line in super().clean(value).splitlines() if line.strip()]
+
+
 def held_scopes() -> ListField:
     return ListField(label=_("Scopes"), help_text=_("Separated by commas. An admin holds every scope."))

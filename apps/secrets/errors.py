@@ -1,3 +1,0 @@
-from apps.common.cipher import SecretUnavailable
-
-__all__ = ["SecretUnavailable"]
