@@ -12,6 +12,7 @@ from apps.common.folders import home_folder
 from tenet.environment import file_storage, mail_server, named_numbers, public_url, whole_number, words
 from tenet.local.secret_key import secret_key
 from tenet.local.services import database_url, redis_url
+from tenet.logs import logging_settings
 
 django_stubs_ext.monkeypatch()  # Lets `ModelAdmin[Document]` and its like be written.
 
@@ -207,15 +208,4 @@ LOCALE_PATHS = [Path(__file__).with_name("locale")]
 FORMAT_MODULE_PATH = "apps.console.formats"
 TIME_ZONE = "UTC"
 
-LOGGING = {
-    "version": 1,
-    "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
-    "root": {"handlers": ["stderr"], "level": os.environ.get("TENET_LOG_LEVEL", "WARNING").upper()},
-    # Django logs every error status, such as /readyz while starting. Only crashes belong in the log.
-    "filters": {
-        "crashes": {"()": "django.utils.log.CallbackFilter", "callback": lambda record: record.exc_info}
-    },
-    "loggers": {"django": {"handlers": []}, "django.request": {"level": "ERROR", "filters": ["crashes"]}},
-}
+LOGGING = logging_settings()

@@ -11,6 +11,7 @@ from tenet.api import api, openai_api
 
 urlpatterns = [
     path("", RedirectView.as_view(url="/admin/")),
+    path("healthz", views.healthz),
     path("readyz", views.readyz),
     path("api/v1/tenet.proto", proto),
     path("api/v1/", api.urls),

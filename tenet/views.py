@@ -12,6 +12,11 @@ from apps.jobs.presence import has_worker
 from apps.tenants.api.gate import API_PREFIXES
 
 
+def healthz(request: HttpRequest) -> HttpResponse:
+    """200 while this process serves requests, whatever the state of the others."""
+    return JsonResponse({"alive": True})
+
+
 def readyz(request: HttpRequest) -> HttpResponse:
     """200 once a turn can be served. A worker's heartbeat shows that Redis is up too."""
     checks = {"database": _database_answers(), "worker": has_worker(Queue.TURNS)}

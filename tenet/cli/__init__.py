@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from apps.common.errors import TenetError
-from tenet.cli import ask, configuration, evaluation, ingest, people, processes, secret, tenants
+from tenet.cli import ask, configuration, customers, evaluation, ingest, people, processes, secret, tenants
 
 
 class _Commands(click.Group):
@@ -29,9 +29,11 @@ for command in (
     processes.worker,
     processes.gateway,
     processes.scheduler,
+    processes.download,
     tenants.tenant,
     people.user,
     people.key,
+    customers.customer,
     secret.secret,
     ingest.ingest,
     ask.ask,

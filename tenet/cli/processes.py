@@ -87,3 +87,12 @@ def scheduler(supervised: bool) -> None:
     from tenet.local.roles import run_scheduler
 
     run_scheduler(supervised=supervised)
+
+
+@click.command()
+def download() -> None:
+    """Put the local models in the cache now, as when building an image."""
+    from tenet.local.models import preparing_models
+
+    with preparing_models() as wait:
+        wait()
