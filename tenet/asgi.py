@@ -12,6 +12,7 @@ from apps.common.rest.body_limit import BodyLimit, Receive, Send  # noqa: E402
 from apps.desk import socket as desk  # noqa: E402
 from apps.surfaces.mcp import endpoint as mcp  # noqa: E402
 from apps.surfaces.widget import urls as widget  # noqa: E402
+from tenet.tracing import Traced  # noqa: E402
 
 _django: Callable[..., Awaitable[None]] = ASGIHandler()
 
@@ -21,4 +22,4 @@ async def _http(scope: dict[str, Any], receive: Receive, send: Send) -> None:
 
 
 sockets = URLRouter([*desk.socket_patterns, *widget.socket_patterns])  # The last one refuses all others.
-application = ProtocolTypeRouter({"http": BodyLimit(_http), "websocket": sockets})
+application = ProtocolTypeRouter({"http": Traced(BodyLimit(_http)), "websocket": sockets})

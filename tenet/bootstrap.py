@@ -19,7 +19,10 @@ def setup_django() -> None:
     try:
         import django
 
+        from apps.common.telemetry import exporting
+
         django.setup()
+        exporting.start()
         gc.freeze()
     finally:
         gc.enable()

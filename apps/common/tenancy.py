@@ -11,6 +11,10 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 from uuid import UUID
 
+from opentelemetry.trace import get_current_span
+
+from apps.common.telemetry import names
+
 PUBLIC_SCHEMA = "public"
 
 
@@ -43,6 +47,8 @@ class NoTenant(RuntimeError):
 
 def enter_tenant(tenant: TenantLike) -> AbstractContextManager[None]:
     """The one way in, for requests, sockets, tasks and commands."""
+    if (span := get_current_span()).is_recording():
+        span.set_attribute(names.TENANT, tenant.slug)
     return _select(Selection(tenant))
 
 

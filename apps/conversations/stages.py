@@ -8,8 +8,11 @@ from typing import Any
 from django.conf import settings
 from django.utils import timezone
 
+from apps.common.telemetry import metrics, names
+from apps.common.telemetry.spans import Interruption, note, span
 from apps.conversations.models import Turn
 from apps.conversations.surfaces import show_progress
+from apps.conversations.telemetry import about_stage
 
 # Models may not use the end of the turn's time, which the local answerer needs if they fail.
 _SHARE_KEPT_BACK = 1 / 6
@@ -19,7 +22,7 @@ class OutOfTime(Exception):
     pass
 
 
-class NoLongerWanted(Exception):
+class NoLongerWanted(Interruption):
     """A newer message or a member of staff has ended the turn."""
 
 
@@ -36,10 +39,14 @@ class Stages:
         record: dict[str, Any] = {"stage": name}
         self.records.append(record)
         started = time.perf_counter()
-        try:
-            yield record
-        finally:
-            record["ms"] = round((time.perf_counter() - started) * 1000, 1)
+        with span(f"stage {name}", {names.STAGE: name}):
+            try:
+                yield record
+            finally:
+                seconds = time.perf_counter() - started
+                record["ms"] = round(seconds * 1000, 1)
+                note(about_stage(record))
+                metrics.STAGE_DURATION.record(seconds, {names.STAGE: name})
 
     def check_deadline(self) -> None:
         # Celery's thread pool enforces no time limits.

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 from django.db import transaction
 
+from apps.common.telemetry import names
+from apps.common.telemetry.spans import note
 from apps.conversations.listeners import delivery_listeners
 from apps.conversations.models import Conversation, Message
 from apps.jobs.outbox import JobKind, Queue
@@ -49,6 +51,7 @@ def show_progress(conversation: Conversation, stage: str) -> None:
 
 def _deliver(message_id: str) -> None:
     if message := Message.objects.select_related("conversation").filter(id=message_id).first():
+        note({names.SURFACE: message.conversation.surface})
         SENDERS[message.conversation.surface].send(message)
 
 

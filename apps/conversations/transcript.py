@@ -10,6 +10,7 @@ from django.utils.text import Truncator
 
 from apps.common.lookup import find
 from apps.common.validation import check_text
+from apps.conversations import telemetry
 from apps.conversations.listeners import message_listeners, turn_listeners
 from apps.conversations.models import Conversation, Handoff, Message, Turn
 from apps.conversations.notices import announce_on_commit
@@ -67,6 +68,7 @@ def finish(turn: Turn, result: Turn.Result, *, reason: str = "", handoff: Handof
         handoff.waiting_since = turn.created_at
         handoff.save(update_fields=["waiting_since"])
     announce_on_commit(turn.id)
+    telemetry.report_result(turn)
     for listener in () if turn.conversation.is_trial else turn_listeners:
         listener(turn)
 

@@ -14,9 +14,9 @@ from apps.conversations.questions import Inquiry, Question, question_of
 from apps.conversations.recall import recall
 from apps.conversations.screening import moderate, screen_question
 from apps.conversations.stages import NoLongerWanted, OutOfTime, Stages
+from apps.conversations.telemetry import observed
 from apps.conversations.wording import Wording
 from apps.inference.experiments import experiment
-from apps.inference.metering import counted_for
 from apps.jobs.outbox import JobKind, Queue
 from apps.policies.policy import current_policy
 from apps.tools.models import Run
@@ -39,16 +39,18 @@ def run_turn(turn_id: str) -> None:
     if not all(run.is_over for run in runs):
         return
     stages = Stages(turn)
-    try:
-        with counted_for(turn.id), experiment((turn.conversation.experiment or {}).get("routes")):
-            asked_in = actions[0].asked_in if runs else turn
-            decision = (runs and ending_of(runs)) or _decide(asked_in, runs, stages)
-        stages.check_deadline()
-    except OutOfTime:
-        decision = HandOff(Handoff.Reason.ACTION if has_changed_something(runs) else Handoff.Reason.TIMEOUT)
-    except NoLongerWanted:
-        return
-    commit_turn(turn, decision, stages.records)
+    with observed(turn):
+        try:
+            with experiment((turn.conversation.experiment or {}).get("routes")):
+                asked_in = actions[0].asked_in if runs else turn
+                decision = (runs and ending_of(runs)) or _decide(asked_in, runs, stages)
+            stages.check_deadline()
+        except OutOfTime:
+            reason = Handoff.Reason.ACTION if has_changed_something(runs) else Handoff.Reason.TIMEOUT
+            decision = HandOff(reason)
+        except NoLongerWanted:
+            return
+        commit_turn(turn, decision, stages.records)
 
 
 def _decide(asked_in: Turn, runs: tuple[Run, ...], stages: Stages) -> Decision:

@@ -8,8 +8,7 @@ from django.utils import timezone
 
 from apps.common.database.connections import release_connection
 from apps.common.errors import TenetError
-from apps.common.telemetry import meter
-from apps.common.tenancy import current_tenant
+from apps.common.telemetry import metrics, names
 from apps.conversations.commit import SourceChanged
 from apps.evals import observing
 from apps.evals.cases import CaseSpec
@@ -135,14 +134,10 @@ def _announce(run: CaseRun, summary: RunSummary) -> None:
     passed = summary.passed.hits / summary.passed.n
     about = {"run_id": str(run.id), "set_id": str(run.case_set_id), "status": str(run.status)}
     raise_event("test_run.finished", f"A test run {run.status}.", **about, passed=passed, recall=recall)
-    labels: dict[str, str | bool] = {
-        "agent.tenant": current_tenant().slug,
-        "agent.test_set": run.name,
-        "agent.live": not run.variant,
-    }
-    meter().create_gauge("agent.eval.passed", unit="1").set(passed, labels)
+    labels = {names.TEST_SET: run.name, names.LIVE: not run.variant}
+    metrics.EVAL_PASSED.record(passed, labels)
     for stage, share in recall.items():
-        meter().create_gauge("agent.eval.recall", unit="1").set(share, labels | {"agent.stage": stage})
+        metrics.EVAL_RECALL.record(share, labels | {names.STAGE: stage})
 
 
 def _give_up(run_id: str) -> None:

@@ -51,13 +51,17 @@ class Attempt:
     def usd(self) -> Decimal | None:
         return self.target.cost(self.usage) if self.usage.total_tokens else Decimal(0)
 
+    @property
+    def failure(self) -> str | None:
+        return str(getattr(self.error, "failure", self.error.code)) if self.error else None
+
     def record(self) -> dict[str, Any]:
         return {
             "model": self.target.name,
             "ms": self.ms,
             "usage": asdict(self.usage),
             "stop_reason": self.stop_reason,
-            "failure": getattr(self.error, "failure", None) or (self.error and self.error.code),
+            "failure": self.failure,
             "error": str(self.error or ""),
         }
 

@@ -36,7 +36,6 @@ class Call:
     """In place of the prompt's or the feature's."""
     stronger: bool = False
     seconds: float | None = None
-    turn_id: UUID | None = None
     applies_rules: bool = True
     """A turn applies the tenant's rules itself, and they are not meant for the tenant's own documents."""
 

@@ -7,6 +7,7 @@ from dataclasses import asdict, replace
 from typing import Any
 
 from apps.common.errors import TenetError
+from apps.common.telemetry import names
 from apps.inference import cache
 from apps.inference.attempts import Attempt, estimate_tokens
 from apps.inference.calls import Call, Result
@@ -47,7 +48,7 @@ class _Exchange:
             raise NoRoute(call.feature)
         prompt = call.prompt and {name: getattr(call.prompt, name) for name in ("name", "version", "origin")}
         self.call = call
-        self.trace = Trace(feature=call.feature, turn_id=call.turn_id, prompt=prompt)
+        self.trace = Trace(feature=call.feature, prompt=prompt)
         self.meter = Meter(self.trace, route, stronger=call.stronger, seconds=call.seconds)
         self.screen = Screen(call, policy or current_policy(), self.trace)
         self.completion = Completion("", Stop.UNKNOWN, None)
@@ -55,7 +56,13 @@ class _Exchange:
         self.has_streamed = False
 
     def run(self, *, streamed: bool) -> Generator[str | Result, None, None]:
-        with self.meter.tracing():
+        asked = {
+            names.MAX_TOKENS: self.call.max_tokens,
+            names.TEMPERATURE: None if self.call.temperature is None else float(self.call.temperature),
+            names.STREAM: streamed or None,
+            names.OUTPUT_TYPE: None if self.call.schema is None else "json",
+        }
+        with self.meter.tracing(asked):
             request = self._request()
             digest = cache.digest_of(request, self.meter.chain.targets)
             if not (digest and self._recall(digest)):

@@ -9,11 +9,14 @@ from decimal import Decimal
 from uuid import UUID
 
 from django.db import transaction
+from opentelemetry import context
 
 from apps.budgets.features import Feature
 from apps.budgets.spending import Amount, Hold, OverBudget, reserve, settle
 from apps.common.errors import Conflict, TenetError
+from apps.common.telemetry.spans import Attributes
 from apps.common.tenancy import tenant_or_none
+from apps.inference import telemetry
 from apps.inference.attempts import Attempt, Chain
 from apps.inference.contract import Usage
 from apps.inference.models import Route, Trace
@@ -23,17 +26,18 @@ from apps.inference.traces import save_trace
 MAX_REQUEST_SECONDS = 600
 
 
-_turn_id: ContextVar[UUID | None] = ContextVar("turn", default=None)
+_turn: ContextVar[tuple[UUID, list[Trace]] | None] = ContextVar("turn", default=None)
 
 
 @contextmanager
-def counted_for(turn_id: UUID) -> Iterator[None]:
+def counted_for(turn_id: UUID) -> Iterator[list[Trace]]:
     """Every request inside it is that turn's, a search's hosted embedding and reranking too."""
-    token = _turn_id.set(turn_id)
+    traces: list[Trace] = []
+    token = _turn.set((turn_id, traces))
     try:
-        yield
+        yield traces
     finally:
-        _turn_id.reset(token)
+        _turn.reset(token)
 
 
 class NoRoute(Conflict):
@@ -52,12 +56,14 @@ class Meter:
         self, trace: Trace, route: Route, *, stronger: bool = False, seconds: float | None = None
     ) -> None:
         self.trace, self._route = trace, route
-        trace.turn_id = trace.turn_id or _turn_id.get()
         self._started = time.monotonic()
         self._hold: Hold | None = None
         deadline = self._started + (MAX_REQUEST_SECONDS if seconds is None else seconds)
         targets = self._targets((stronger and route.stronger_chain) or route.chain)
         self.chain = Chain(targets, route.timeout_seconds, route.retries, deadline)
+        if turn := _turn.get():
+            trace.turn_id, traces = turn
+            traces.append(trace)
 
     def attempts(self, most: Usage) -> Iterator[Attempt]:
         """Reserve the most that one reply can use, then yield attempts until one works."""
@@ -66,7 +72,8 @@ class Meter:
         return self.chain.attempts(most.input_tokens)
 
     @contextmanager
-    def tracing(self) -> Iterator[None]:
+    def tracing(self, asked: Attributes | None = None) -> Iterator[None]:
+        parent = context.get_current()
         try:
             yield
         except GeneratorExit:
@@ -77,6 +84,9 @@ class Meter:
             raise
         finally:
             self._close()
+            telemetry.report(
+                self.trace, self.chain.made, asked=asked or {}, parent=parent, started=self._started
+            )
 
     def _reserve(self, most: Usage) -> Hold:
         try:

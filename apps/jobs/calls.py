@@ -8,6 +8,7 @@ import logging
 import time
 import uuid
 from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,6 +20,7 @@ from redis import RedisError
 from apps.common import errors
 from apps.common.broker import broker, leave_note
 from apps.common.database.connections import release_connection
+from apps.common.telemetry.spans import traceparent
 from apps.common.tenancy import current_tenant, enter_tenant, tenant_key
 from apps.jobs.celery import app
 from apps.jobs.models import Queue
@@ -48,6 +50,7 @@ class WorkerCall:
                 "jobs.call",
                 args=[self.name, str(current_tenant().id), arguments, reply_key],
                 queue=Queue.TURNS.value,
+                headers={"traceparent": traceparent()},
                 expires=settings.TENET_TURN_SECONDS,
             )
             reply = _wait_for(reply_key)
@@ -59,14 +62,17 @@ class WorkerCall:
 
 
 def answer_call(name: str, tenant_id: str, arguments: dict[str, Any], reply_key: str) -> None:
-    try:
-        with enter_tenant(apps.get_model(settings.TENANT_MODEL).objects.get(id=tenant_id)):
+    with ExitStack() as inside:
+        try:
+            inside.enter_context(
+                enter_tenant(apps.get_model(settings.TENANT_MODEL).objects.get(id=tenant_id))
+            )
             reply = {"result": _CALLS[name].handler(**arguments)}
-    except errors.TenetError as error:
-        reply = {"error": error.code, "message": str(error)}
-    except Exception:
-        logger.exception("The call %s failed", name)
-        reply = {"error": errors.Unavailable.code, "message": "The worker failed; its log has the cause."}
+        except errors.TenetError as error:
+            reply = {"error": error.code, "message": str(error)}
+        except Exception:
+            logger.exception("The call %s failed", name)
+            reply = {"error": errors.Unavailable.code, "message": "The worker failed; its log has the cause."}
     leave_note(reply_key, json.dumps(reply), seconds=60)
 
 

@@ -25,6 +25,7 @@ class Job(models.Model):
     error = models.TextField(_("error"), blank=True)
     created_at = models.DateTimeField(_("created"), db_default=Now())
     dead_at = models.DateTimeField(_("gave up"), null=True)
+    traceparent = models.CharField(max_length=55, blank=True, db_default="")
 
     class Meta:
         verbose_name = _("dead letter")

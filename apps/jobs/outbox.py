@@ -12,6 +12,7 @@ from kombu.exceptions import OperationalError
 from redis import RedisError
 
 from apps.common.errors import TenetError
+from apps.common.telemetry.spans import Interruption, traceparent
 from apps.common.tenancy import tenant_id_or_none, tenant_key
 from apps.jobs.celery import app
 from apps.jobs.models import Job, Queue
@@ -23,7 +24,7 @@ logger = logging.getLogger(__name__)
 KINDS: dict[str, "JobKind"] = {}
 
 
-class Postponed(Exception):
+class Postponed(Interruption):
     """From a handler that cannot go on yet. The job keeps its place in order, and no attempt is counted."""
 
     def __init__(self, seconds: float) -> None:
@@ -65,6 +66,8 @@ class JobKind:
             payload=dict(payload),
             ordering_key=ordering_key and tenant_key(self.queue, ordering_key),
             due_at=Now() + delay if delay else Now(),
+            # Work that keeps coming round would otherwise be one endless trace.
+            traceparent="" if delay else traceparent(),
         )
         if not delay:
             transaction.on_commit(partial(wake, self.queue))

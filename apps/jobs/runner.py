@@ -9,9 +9,12 @@ from datetime import timedelta
 from django.db import transaction
 from django.db.models import Case, F, When
 from django.db.models.functions import Now
+from opentelemetry.trace import SpanKind
 
 from apps.common.database.connections import release_connection
 from apps.common.errors import TenetError
+from apps.common.telemetry import names
+from apps.common.telemetry.spans import entrance, error_type, mark_failed
 from apps.common.tenancy import enter_tenant, outside_tenants
 from apps.jobs.leases import claim, renewing, runnable_jobs, still_held
 from apps.jobs.models import Job, Queue
@@ -30,21 +33,32 @@ def run_next(queue: str, *, only: Mapping[str, object] | None = None) -> bool:
         job = claim(queue, **only or {})
         if job is None:
             return False
-        try:
-            with renewing(job), _tenant_of(job):
-                _attempt(job)
-        except Postponed as asked:
-            _postpone(job, asked.seconds)
-        except GiveUp as error:
-            logger.warning("%s was given up: %s", job, error)
-            _record_failure(job, error)
-        except Exception as error:
-            logger.exception("%s failed on attempt %d", job, job.attempts)
-            release_connection()  # It may be what broke.
-            _record_failure(job, error)
-        else:
-            still_held(job).delete()
+        about = {names.JOB: job.kind, names.QUEUE: job.queue, names.ATTEMPT: job.attempts}
+        traced = entrance(f"job {job.kind}", about, parent=job.traceparent, kind=SpanKind.CONSUMER)
+        with traced as span, _tenant_of(job):
+            if failure := _run(job):
+                mark_failed(span, error_type(failure))
         return True
+
+
+def _run(job: Job) -> Exception | None:
+    try:
+        with renewing(job):
+            _attempt(job)
+    except Postponed as asked:
+        _postpone(job, asked.seconds)
+    except GiveUp as error:
+        logger.warning("%s was given up: %s", job, error)
+        _record_failure(job, error)
+        return error
+    except Exception as error:
+        logger.exception("%s failed on attempt %d", job, job.attempts)
+        release_connection()  # It may be what broke.
+        _record_failure(job, error)
+        return error
+    else:
+        still_held(job).delete()
+    return None
 
 
 def drain(*queues: str) -> None:
@@ -94,7 +108,7 @@ def _record_failure(job: Job, error: Exception) -> None:
         still_held(job).update(due_at=Now() + backoff(job.attempts), **released)
         return
     # If `on_dead` fails, the job stays leased and is given up again when the lease runs out.
-    with transaction.atomic(), _tenant_of(job):
+    with transaction.atomic():
         if still_held(job).update(dead_at=Now(), **released) and kind and kind.on_dead:
             kind.on_dead(**job.payload)
 

@@ -4,7 +4,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from opentelemetry.trace import SpanKind
+
 from apps.common.database.connections import release_connection
+from apps.common.telemetry.spans import entrance
 from apps.common.tenancy import outside_tenants
 from apps.jobs import runner
 from apps.jobs.calls import answer_call
@@ -45,5 +48,6 @@ def schedule() -> None:
 
 @app.task(name="jobs.call")
 def call(name: str, tenant_id: str, arguments: dict[str, Any], reply_key: str) -> None:
-    with _clean_thread():
+    parent = call.request.get("traceparent") or ""
+    with _clean_thread(), entrance(f"call {name}", {}, parent=parent, kind=SpanKind.CONSUMER):
         answer_call(name, tenant_id, arguments, reply_key)

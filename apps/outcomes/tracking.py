@@ -6,6 +6,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from apps.common.telemetry import metrics, names
 from apps.conversations.models import Conversation
 from apps.jobs.outbox import JobKind, Queue
 from apps.outcomes.definitions import QUIET, outcome_for
@@ -54,6 +55,7 @@ def review(conversation: Conversation) -> None:
     if status == Status.OPEN:
         SETTLE.enqueue_once(delay=_BETWEEN_ROUNDS)
     change = "reopened" if status == Status.OPEN else status.value
+    metrics.OUTCOMES.record_on_commit(1, {names.SURFACE: conversation.surface, names.OUTCOME: change})
     how = f" ({resolution})" if resolution else ""
     announce(
         conversation,

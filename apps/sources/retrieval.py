@@ -9,7 +9,10 @@ from dataclasses import dataclass, replace
 
 from apps.common.database.connections import release_connection
 from apps.common.errors import InvalidInput, Unavailable
+from apps.common.telemetry import names
+from apps.common.telemetry.spans import content, note, span
 from apps.inference.local import reranker
+from apps.policies.redaction import Redactor
 from apps.sources.analysis import index_terms, sole_name
 from apps.sources.fusion import weigh
 from apps.sources.inquiry import Inquiry, inquire
@@ -56,8 +59,19 @@ def retrieve(
     if mode not in MODES:
         raise InvalidInput(f"The search mode must be one of: {', '.join(MODES)}.")
     search = _Search(mode, list(scopes), max(CANDIDATES, limit), vector, indexed_languages())
-    inquiry = inquire(query, history)
-    stages = search.run(inquiry)
+    about = {
+        names.OPERATION: "retrieval",
+        names.DATA_SOURCE_ID: "documents",
+        names.QUERY_TEXT: content(lambda: Redactor().redact(query)),
+    }
+    with span("retrieval documents", about):
+        found = _retrieve(search, inquire(query, history), limit, rerank)
+        note({names.FOUND: len(found.passages)})
+        return found
+
+
+def _retrieve(search: "_Search", inquiry: Inquiry, limit: int, rerank: bool) -> Retrieval:
+    mode, stages = search.mode, search.run(inquiry)
     last_stage = "fused" if mode == "hybrid" else mode
     in_english = language_asked_in(inquiry.question, stages[last_stage]) == ENGLISH
     if in_english and mode != "keyword" and (mended := _respelled(inquiry, stages)) != inquiry:
@@ -86,9 +100,11 @@ class _Search:
         fused = _fused(inquiry, dense, keyword) if self.mode == "hybrid" else []
         return {"keyword": keyword, "dense": dense, "fused": fused}
 
+    @span("search keyword")
     def _keyword(self, inquiry: Inquiry) -> dict[int, float]:
         return search_keywords(inquiry.weighted_words(self.languages), scopes=self.scopes, limit=self.limit)
 
+    @span("search dense")
     def _dense(self, inquiry: Inquiry) -> dict[int, float]:
         if self.has_lost_meaning:
             return {}
@@ -103,6 +119,7 @@ class _Search:
             return {}
 
 
+@span("search fuse")
 def _fused(inquiry: Inquiry, dense: list[Passage], keyword: list[Passage]) -> list[Passage]:
     if language_asked_in(inquiry.question, [*keyword, *dense]) == ENGLISH:
         return weigh(dense, keyword)
@@ -119,6 +136,7 @@ def _respelled(inquiry: Inquiry, stages: Stages) -> Inquiry:
     return replace(inquiry, question=in_their_words(inquiry.question, texts))
 
 
+@span("search rerank")
 def _reranked(inquiry: Inquiry, ranking: Sequence[Passage]) -> list[Passage]:
     """Reorders the English passages among themselves. Any others keep their places."""
     release_connection()

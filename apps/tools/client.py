@@ -8,8 +8,12 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from apps.common.cipher import SecretUnavailable
 from apps.common.errors import TenetError
 from apps.common.secret import Secret
+from apps.common.telemetry import names
+from apps.common.telemetry.spans import content, mark_failed, note, span
 from apps.common.tenancy import outside_tenants
 from apps.common.validation import storable
+from apps.inference.traces import redacted
+from apps.policies.redaction import Redactor
 from apps.secrets.references import resolve
 from apps.tools.catalogue import record_listing
 from apps.tools.deadlines import Deadline, ServerFailed
@@ -49,6 +53,21 @@ class NoAnswer(TenetError):
 
 def call_tool(tool: Tool, arguments: Mapping[str, Any], *, call_id: str) -> Returned:
     """Sent at most once, and only if the server still defines the tool as it did when that was allowed."""
+    about = {
+        names.OPERATION: "execute_tool",
+        names.TOOL_NAME: tool.action,
+        names.TOOL_CALL_ID: call_id,
+        names.TOOL_ARGUMENTS: content(lambda: redacted(dict(arguments), Redactor())),
+    }
+    with span(f"execute_tool {tool.action}", about) as call:
+        returned = _call_tool(tool, arguments, call_id)
+        note({names.TOOL_RESULT: content(lambda: redacted(returned.data or returned.text, Redactor()))})
+        if returned.is_error:
+            mark_failed(call, "tool_error")
+        return returned
+
+
+def _call_tool(tool: Tool, arguments: Mapping[str, Any], call_id: str) -> Returned:
     from apps.tools.wire.sessions import Unauthorized
 
     def call(session: "Session") -> Returned:

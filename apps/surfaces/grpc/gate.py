@@ -1,11 +1,13 @@
 """How gRPC reaches the gate: the key selects the tenant, and errors become status codes."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 
 import grpc
 
 from apps.common.errors import TenetError
+from apps.common.telemetry import names
+from apps.common.telemetry.spans import entrance
 from apps.surfaces import calls
 from apps.tenants.access import Actor, Permission
 
@@ -26,11 +28,20 @@ CODES = {
 
 
 @contextmanager
-def admitted(context: grpc.ServicerContext, permission: Permission) -> Iterator[Actor]:
-    """Runs the block in the key's tenant. Whatever it raises ends the call."""
-    authorization = str(dict(context.invocation_metadata()).get("authorization", ""))
+def answering(method: str, context: grpc.ServicerContext) -> Iterator[None]:
+    """One call, in the caller's trace. Whatever the block raises ends it."""
+    about = {names.RPC_SYSTEM: "grpc", names.RPC_METHOD: method}
     try:
-        with calls.admitted(authorization, permission) as actor:
-            yield actor
+        with entrance(method, about, parent=_metadata(context, "traceparent")):
+            yield
     except TenetError as error:
         context.abort(CODES.get(error.status, grpc.StatusCode.UNKNOWN), str(error))
+
+
+def admitted(context: grpc.ServicerContext, permission: Permission) -> AbstractContextManager[Actor]:
+    """Runs the block in the key's tenant."""
+    return calls.admitted(_metadata(context, "authorization"), permission)
+
+
+def _metadata(context: grpc.ServicerContext, name: str) -> str:
+    return str(dict(context.invocation_metadata()).get(name, ""))

@@ -1,8 +1,8 @@
 """The gRPC server. Each call has a thread, as the domain's code is synchronous."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from functools import partial
 from typing import Any
 
@@ -12,9 +12,9 @@ from google.protobuf.descriptor import MethodDescriptor
 
 from apps.common.errors import Unavailable
 from apps.surfaces.grpc import tenet_pb2
-from apps.surfaces.grpc.gate import admitted
+from apps.surfaces.grpc.gate import admitted, answering
 from apps.surfaces.grpc.health import reporting_health
-from apps.surfaces.grpc.methods import METHODS, Call, Method
+from apps.surfaces.grpc.methods import METHODS, Call
 
 SERVICE = tenet_pb2.DESCRIPTOR.services_by_name["Tenet"]
 MAX_CALLS = 200  # Most of them only wait for a worker.
@@ -50,23 +50,24 @@ def serving(host: str, port: int, *, is_ready: Callable[[], bool]) -> Iterator[i
 
 
 def _handler(declared: MethodDescriptor) -> "grpc.RpcMethodHandler[Any, Any]":
-    method = METHODS[declared.name]
     if declared.server_streaming:
-        return grpc.unary_stream_rpc_method_handler(partial(_stream, method))
-    return grpc.unary_unary_rpc_method_handler(partial(_reply, method))
+        return grpc.unary_stream_rpc_method_handler(partial(_stream, declared.name))
+    return grpc.unary_unary_rpc_method_handler(partial(_reply, declared.name))
 
 
-def _reply(method: Method, request: bytes, context: grpc.ServicerContext) -> bytes:
-    return next(_stream(method, request, context), b"")
+def _reply(name: str, request: bytes, context: grpc.ServicerContext) -> bytes:
+    with closing(_stream(name, request, context)) as replies:
+        return next(replies, b"")
 
 
-def _stream(method: Method, request: bytes, context: grpc.ServicerContext) -> Iterator[bytes]:
+def _stream(name: str, request: bytes, context: grpc.ServicerContext) -> Generator[bytes, None, None]:
     """Passes the gate anew for each reply, so that no tenant or connection is held while the caller reads."""
-    replies = None
-    while True:
-        with admitted(context, method.permission) as actor:
-            replies = replies or method.replies(Call(request, actor, context.is_active))
-            reply = next(replies, None)
-        if reply is None:
-            return
-        yield reply.SerializeToString()
+    method, replies = METHODS[name], None
+    with answering(f"{SERVICE.full_name}/{name}", context):
+        while True:
+            with admitted(context, method.permission) as actor:
+                replies = replies or method.replies(Call(request, actor, context.is_active))
+                reply = next(replies, None)
+            if reply is None:
+                return
+            yield reply.SerializeToString()

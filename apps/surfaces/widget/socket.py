@@ -9,6 +9,8 @@ from redis import RedisError
 
 from apps.common.errors import Forbidden, TenetError, Unauthenticated
 from apps.common.sockets import in_thread
+from apps.common.telemetry import names
+from apps.common.telemetry.spans import entrance
 from apps.common.tenancy import enter_tenant
 from apps.surfaces.widget import admission
 from apps.surfaces.widget.admission import Caller
@@ -35,7 +37,8 @@ class WidgetSocket(AsyncJsonWebsocketConsumer):
 
     async def receive(self, text_data: str | None = None, bytes_data: bytes | None = None, **_: Any) -> None:
         try:
-            reply = await in_thread(exchange, self.widget_id, self.caller, text_data or bytes_data or "")
+            with entrance("widget frame", {names.SURFACE: "widget"}):
+                reply = await in_thread(exchange, self.widget_id, self.caller, text_data or bytes_data or "")
         except TenetError as error:
             if isinstance(error, Unauthenticated | Forbidden):
                 await self._follow(frozenset())
