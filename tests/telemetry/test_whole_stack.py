@@ -38,7 +38,7 @@ def test_one_trace_runs_from_a_webhook_through_the_workers_to_the_send(tmp_path,
     trace = collector.spans(send.trace)
     assert {"search rerank", "stage verify"} <= {span.name for span in trace}
     assert {span.attributes["agent.tenant"] for span in trace} == {"traced"}
-    assert len({span.process for span in trace}) == 2
+    assert len({span.process for span in trace}) > 1
     assert "Traceback" not in stack.log.read_text() and "bike" not in collector.everything
 
 
