@@ -59,6 +59,12 @@ _public = urlsplit(TENET_PUBLIC_URL)
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", _public.hostname or ""]
 CSRF_TRUSTED_ORIGINS = [TENET_PUBLIC_URL]
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _public.scheme == "https"
+SECURE_HSTS_SECONDS = 365 * 24 * 3600 if _public.scheme == "https" else 0
+SILENCED_SYSTEM_CHECKS = [
+    "security.W005",  # HSTS for subdomains: those hosts are not Tenet's, and may have no TLS.
+    "security.W021",  # HSTS preloading: it binds the whole domain for good, which only its owner may choose.
+    "security.W008",  # Django's redirect loops behind a proxy that is not listed. tenet.front_door redirects.
+]
 # Browsers share cookies between ports, and two homes can run side by side.
 SESSION_COOKIE_NAME = f"tenet_{hashlib.sha256(TENET_PUBLIC_URL.encode()).hexdigest()[:8]}"
 SESSION_ENGINE = "apps.tenants.sessions"
@@ -131,6 +137,7 @@ TENANT_CONSOLE_URLCONF = "apps.console.urls"
 MIDDLEWARE = [
     "servestatic.middleware.ServeStaticMiddleware",
     "django.middleware.security.SecurityMiddleware",
+    "tenet.front_door.FrontDoorMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",

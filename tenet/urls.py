@@ -11,8 +11,6 @@ from tenet.api import api, openai_api
 
 urlpatterns = [
     path("", RedirectView.as_view(url="/admin/")),
-    path("healthz", views.healthz),
-    path("readyz", views.readyz),
     path("api/v1/tenet.proto", proto),
     path("api/v1/", api.urls),
     path("v1/", openai_api.urls),
