@@ -6,7 +6,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
+from tenet.local.output import report
+
 if TYPE_CHECKING:
+    from apps.tenants.schemas import Migrated
     from apps.tenants.users import Login
 
 FIRST_EMAIL = "admin@localhost"
@@ -28,12 +31,16 @@ def setup_django() -> None:
         gc.enable()
 
 
-def prepare_database() -> None:
+def prepare_database() -> "Migrated":
+    """A tenant that cannot be migrated is named, and keeps neither the others nor Tenet from starting."""
     from apps.prompts.built_in import sync_built_in_prompts
     from apps.tenants.schemas import migrate_everything
 
-    migrate_everything()
+    migrated = migrate_everything(report)
     sync_built_in_prompts()
+    for slug, cause in migrated.failures.items():
+        report(f"The tenant {slug} was not migrated, and is as it was: {cause}")
+    return migrated
 
 
 def close_database() -> None:
@@ -45,17 +52,24 @@ def close_database() -> None:
 
 
 @contextmanager
-def application() -> Iterator[None]:
-    """Services running, Django set up and the database migrated."""
+def connected() -> Iterator[None]:
+    """Services running and Django set up, with the database as it is."""
     from tenet.local.services import running_services
 
     with running_services():
         setup_django()
         try:
-            prepare_database()
             yield
         finally:
             close_database()
+
+
+@contextmanager
+def application() -> Iterator[None]:
+    """Services running, Django set up and the database migrated."""
+    with connected():
+        prepare_database()
+        yield
 
 
 def first_login() -> "Login | None":

@@ -8,6 +8,7 @@ from apps.sources.enrichment.jobs import request_enrichment
 from apps.sources.indexing import request_indexing
 from apps.sources.models import Document
 from apps.sources.spaces import embedding
+from apps.tenants.backup_lock import between_backups
 
 
 def start_revision(document: Document, *, failure: str = "") -> None:
@@ -51,7 +52,8 @@ def discard_original(document: Document) -> None:
 
 
 def _delete_original(name: str) -> None:
-    default_storage.delete(name)
+    with between_backups():
+        default_storage.delete(name)
 
 
 DELETE_ORIGINAL = JobKind("document.delete_original", Queue.INDEXING, _delete_original)

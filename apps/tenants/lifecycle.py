@@ -3,9 +3,7 @@
 import re
 import secrets
 from collections.abc import Callable
-from contextlib import suppress
 
-from django.core.files.storage import default_storage
 from django.db import transaction
 from django.db.models import QuerySet
 
@@ -17,9 +15,11 @@ from apps.common.validation import check_text
 from apps.jobs.outbox import JobKind, Queue
 from apps.tenants import audit
 from apps.tenants.access import SYSTEM, Actor, Permission, authorize
+from apps.tenants.backup_lock import between_backups
+from apps.tenants.files import delete_folder
 from apps.tenants.keys import issue_key
 from apps.tenants.models import Tenant
-from apps.tenants.schemas import drop_schema, migrate_tenant
+from apps.tenants.schemas import drop_schema, lock_schemas, migrate_tenant
 
 RESERVED_SLUGS = frozenset(
     {"admin", "api", "information-schema", "mcp", "platform", "public", "static", "tenet", "widget", "www"}
@@ -78,11 +78,12 @@ def change_tenant(
 @transaction.atomic
 def delete_tenant(tenant: Tenant, *, actor: Actor) -> None:
     authorize(actor, Permission.MANAGE_PLATFORM)
+    lock_schemas()
     audit.record("tenant.deleted", tenant, actor=actor, slug=tenant.slug)
     with enter_tenant(tenant):
         for step in last_tenant_steps:
             step()
-    drop_schema(tenant)
+    drop_schema(tenant.schema_name)
     DELETE_FOLDER.enqueue({"folder": tenant.schema_name})
     Tenant.objects.filter(id=tenant.id).delete()
 
@@ -114,13 +115,9 @@ def _check_slug(slug: str) -> None:
 
 
 def _delete_folder(folder: str) -> None:
-    with suppress(FileNotFoundError):
-        folders, files = default_storage.listdir(folder)
-        for name in folders:
-            _delete_folder(f"{folder}/{name}")
-        for name in files:
-            default_storage.delete(f"{folder}/{name}")
-        default_storage.delete(folder)
+    with between_backups():
+        if not Tenant.objects.filter(schema_name=folder).exists():  # Else it has been restored since.
+            delete_folder(folder)
 
 
 DELETE_FOLDER = JobKind("files.delete", Queue.INDEXING, _delete_folder)

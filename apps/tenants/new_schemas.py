@@ -1,19 +1,16 @@
-"""Gives an empty schema its final form in one step.
+"""Gives an empty schema its form in one step.
 
 Django builds every related model again after each operation of each migration, which takes seconds.
 A schema with no rows needs only the last state, and whatever the migrations do in SQL or Python.
 """
 
-from functools import cache
-
 from django.core.management.sql import emit_post_migrate_signal
 from django.db import connection, router
-from django.db.migrations import Migration, RunPython, RunSQL
-from django.db.migrations.loader import MigrationLoader
+from django.db.migrations import RunPython, RunSQL
 from django.db.migrations.recorder import MigrationRecorder
-from django.db.migrations.state import ProjectState
 
 from apps.common.tenancy import outside_tenants
+from apps.tenants import history
 
 
 def is_new(schema_name: str) -> bool:
@@ -26,7 +23,16 @@ def is_new(schema_name: str) -> bool:
 
 def build(schema_name: str) -> None:
     """Call it inside a transaction."""
-    migrations, state = _history()
+    build_as_of(schema_name, history.everything())
+    with outside_tenants():
+        connection.set_schema(schema_name)  # type: ignore[attr-defined]
+        apps = history.state_after(history.everything()).apps
+        emit_post_migrate_signal(0, False, connection.alias, apps=apps, plan=[])
+
+
+def build_as_of(schema_name: str, applied: frozenset[history.Key]) -> None:
+    """As the release that had these migrations built it."""
+    migrations, state = history.in_order(applied), history.state_after(applied)
     with outside_tenants():
         connection.set_schema(schema_name)  # type: ignore[attr-defined]
         with connection.schema_editor() as editor:
@@ -41,15 +47,5 @@ def build(schema_name: str) -> None:
                 for operation in migration.operations:
                     if isinstance(operation, RunSQL | RunPython):
                         operation.database_forwards(migration.app_label, editor, state, state)
-        applied = MigrationRecorder.Migration
-        applied.objects.bulk_create(applied(app=each.app_label, name=each.name) for each in migrations)
-        emit_post_migrate_signal(0, False, connection.alias, apps=state.apps, plan=[])
-
-
-@cache
-def _history() -> tuple[list[Migration], ProjectState]:
-    """Every migration in the order that they apply, and the state after the last."""
-    loader = MigrationLoader(None)
-    graph = loader.graph
-    keys = dict.fromkeys(key for leaf in graph.leaf_nodes() for key in graph.forwards_plan(leaf))
-    return [graph.nodes[key] for key in keys], loader.project_state()
+        record = MigrationRecorder.Migration
+        record.objects.bulk_create(record(app=each.app_label, name=each.name) for each in migrations)

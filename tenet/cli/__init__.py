@@ -5,7 +5,18 @@ from typing import Any
 import click
 
 from apps.common.errors import TenetError
-from tenet.cli import ask, configuration, customers, evaluation, ingest, people, processes, secret, tenants
+from tenet.cli import (
+    ask,
+    configuration,
+    customers,
+    evaluation,
+    ingest,
+    migrate,
+    people,
+    processes,
+    secret,
+    tenants,
+)
 
 
 class _Commands(click.Group):
@@ -30,6 +41,7 @@ for command in (
     processes.gateway,
     processes.scheduler,
     processes.download,
+    migrate.migrate,
     tenants.tenant,
     people.user,
     people.key,

@@ -1,0 +1,38 @@
+"""This release's migrations, and the models as they stood after any earlier release's."""
+
+from functools import cache
+
+from django.db.migrations import Migration
+from django.db.migrations.graph import MigrationGraph
+from django.db.migrations.loader import MigrationLoader
+from django.db.migrations.state import ProjectState
+
+Key = tuple[str, str]
+"""An app's label and a migration's name."""
+
+
+def graph() -> MigrationGraph:
+    return _loader().graph
+
+
+@cache
+def everything() -> frozenset[Key]:
+    return frozenset(graph().nodes)
+
+
+def in_order(applied: frozenset[Key]) -> list[Migration]:
+    keys = dict.fromkeys(key for leaf in graph().leaf_nodes() for key in graph().forwards_plan(leaf))
+    return [graph().nodes[key] for key in keys if key in applied]
+
+
+@cache
+def state_after(applied: frozenset[Key]) -> ProjectState:
+    state = ProjectState(real_apps=_loader().unmigrated_apps)
+    for migration in in_order(applied):
+        migration.mutate_state(state, preserve=False)
+    return state
+
+
+@cache
+def _loader() -> MigrationLoader:
+    return MigrationLoader(None)
