@@ -152,6 +152,6 @@ def test_a_marketplace_app_cannot_use_a_socket():
 
 
 def test_the_manifest_asks_for_the_scopes_that_tenet_checks():
-    page = (Path(__file__).parents[3] / "docs/reference/surfaces/slack.md").read_text("utf-8")
+    page = (Path(__file__).parents[3] / "docs/reference/chat-apps.md").read_text("utf-8")
     manifest = json.loads(page.partition("```json")[2].partition("```")[0])
     assert set(manifest["oauth_config"]["scopes"]["bot"]) == SCOPES
