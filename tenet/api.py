@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from csp.decorators import csp_replace
 from django.conf import settings
 from django.db import OperationalError
 from django.http import HttpRequest, HttpResponse
@@ -57,6 +58,7 @@ api = TenetAPI(
     parser=CheckingParser(),
     # Swagger UI would otherwise send this server's address to its makers' validator.
     docs=Swagger(settings={"validatorUrl": None}),
+    docs_decorator=csp_replace({"script-src": ["'self'"]}),
     servers=[{"url": "/"}, {"url": settings.TENET_PUBLIC_URL}],
 )
 for module in (

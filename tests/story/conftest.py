@@ -1,6 +1,9 @@
+from contextlib import ExitStack
+
 import pytest
 
 from tests.stack import chromium, running_stack
+from tests.watching import watched_page
 
 
 @pytest.fixture(scope="package")
@@ -18,23 +21,11 @@ def browser():
 
 @pytest.fixture
 def new_page(browser, stack):
-    """Opens a page as a new person. Any script error, or request to another host, fails the test."""
-    contexts, faults = [], []
+    """Opens a page as a new person. See `watched_page` for what then fails the test."""
+    with ExitStack() as opened:
 
-    def on_request(request):
-        if not request.url.startswith(("http://127.0.0.1:", "http://localhost:", "data:")):
-            faults.append(f"Request to {request.url}")
+        def open_page(**options):
+            options = {"viewport": {"width": 1280, "height": 800}} | options
+            return opened.enter_context(watched_page(browser, **options))
 
-    def open_page(**options):
-        contexts.append(browser.new_context(**{"viewport": {"width": 1280, "height": 800}} | options))
-        page = contexts[-1].new_page()
-        page.set_default_timeout(60_000)
-        page.on("request", on_request)
-        page.on("pageerror", lambda error: faults.append(str(error)))
-        page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
-        return page
-
-    yield open_page
-    for context in contexts:
-        context.close()
-    assert not faults
+        yield open_page

@@ -21,6 +21,7 @@ from tests.desk.steps import said, say, send_emails
 from tests.scripted import drafts, proposes
 from tests.stack import chromium, screenshot, serious_violations
 from tests.tools.steps import TOPIC, asking, decide, define, start, together, waiting
+from tests.watching import watched_page
 
 REFUNDED = "Order 1042 status: refunded."
 
@@ -150,8 +151,7 @@ def test_the_desk_shows_what_would_run_and_decides_it(in_acme, asked, shop, monk
 
 def test_a_note_survives_an_update_and_goes_with_the_decision(in_acme, asked, web):
     cookies = in_acme.console_as(Role.AGENT).cookies.items()
-    with chromium() as browser:
-        page = browser.new_page()
+    with chromium() as browser, watched_page(browser) as page:
         page.context.add_cookies([{"name": name, "value": each.value, "url": web} for name, each in cookies])
         page.goto(web + in_acme.console_path(f"desk/?handoff={asked.handoff_id}"))
         card = page.get_by_role("region", name="Needs approval")

@@ -23,5 +23,5 @@ def demo_page(request: HttpRequest, slug: str = "") -> HttpResponse:
     if slug:
         context["article"] = _MARKDOWN.render(shipped[slug].text)
     response = render(request, "console/demo.html", {**context, "articles": shipped.values()})
-    response["Content-Security-Policy"] = "default-src 'self'"
+    response["Content-Security-Policy"] = "default-src 'self'; base-uri 'none'; form-action 'none'"
     return response
