@@ -6,6 +6,8 @@ from fractions import Fraction
 
 import regex
 
+from apps.common.words import fold
+
 
 def _table(rows: str) -> dict[str, str]:
     """Each comma-separated row is a name and its other spellings."""
@@ -97,7 +99,9 @@ class Measure:
 def value_of(number: str) -> str:
     """One spelling for each value: "thirty", "30" and "30.00" all give "30"."""
     number = regex.sub(r"(?<=\d)(?:st|nd|rd|th)$|:00$|,(?=\d{3}(?!\d))", "", number.lower().replace("−", "-"))
-    if ":" in number or len(number) > 100 or regex.fullmatch(r"0\d{2,}", number):
+    # `regex` knows the digits of a newer Unicode than Python does.
+    is_readable = all(digit.isdecimal() for digit in regex.findall(r"\d", number))
+    if ":" in number or len(number) > 100 or regex.fullmatch(r"0\d{2,}", number) or not is_readable:
         return number
     total = group = Fraction(0)
     for part in regex.findall(r"-?[\d.,/]+|[a-z]+|[¼-¾⅐-⅞]", regex.sub(r"\band\b|(?<=\p{L})-", " ", number)):
@@ -128,7 +132,8 @@ def measure_at(text: str, start: int, end: int) -> Measure:
         return Measure(unit=month_key(date["month"]))
     period = _PERIOD.match(text, end, end + 60)
     limit = _LIMIT.match(text, reach, start)
-    return Measure(unit, UNITS[period[1].lower()] if period else "", (limit and limit.lastgroup) or "")
+    per = fold(period[1]) if period else ""  # Ignoring case, the pattern takes a Turkish İ for an i.
+    return Measure(unit, UNITS.get(per, per), (limit and limit.lastgroup) or "")
 
 
 def month_key(name: str) -> str:

@@ -42,3 +42,11 @@ def test_spellings_of_one_value_agree(one, other):
 )
 def test_different_values_differ(one, other):
     assert values(one) != values(other)
+
+
+@pytest.mark.parametrize(
+    ("text", "value", "period"), [("$5 DAİLY", "5", "day"), ("\U00011f55 a week", "\U00011f55", "week")]
+)
+def test_a_figure_in_unusual_letters_or_digits_is_read(text, value, period):
+    figure = tokenize(text)[0]
+    assert figure.key in (value, "5") and figure.measure.period == period  # A later Python knows that digit.
