@@ -132,16 +132,24 @@ def finish(run: CaseRun) -> None:
 def _announce(run: CaseRun, summary: RunSummary) -> None:
     recall = {stage: figure.hits / figure.n for stage, figure in summary.recall.items()}
     passed = summary.passed.hits / summary.passed.n
-    about = {"run_id": str(run.id), "set_id": str(run.case_set_id), "status": str(run.status)}
-    raise_event("test_run.finished", f"A test run {run.status}.", **about, passed=passed, recall=recall)
+    _raise_finished(run, passed=passed, recall=recall)
     labels = {names.TEST_SET: run.name, names.LIVE: not run.variant}
     metrics.EVAL_PASSED.record(passed, labels)
     for stage, share in recall.items():
         metrics.EVAL_RECALL.record(share, labels | {names.STAGE: stage})
 
 
+def _raise_finished(run: CaseRun, *, passed: float | None, recall: dict[str, float]) -> None:
+    about = {"run_id": str(run.id), "set_id": str(run.case_set_id), "status": str(run.status)}
+    raise_event("test_run.finished", f"A test run {run.status}.", **about, passed=passed, recall=recall)
+
+
 def _give_up(run_id: str) -> None:
+    tests = [run for run in under_way(run_id) if run.kind == CaseRun.Kind.TEST]
     stop(run_id, CaseRun.Status.FAILED, "A turn kept failing, so the run stopped. See the worker's log.")
+    for run in tests:
+        run.status = CaseRun.Status.FAILED
+        _raise_finished(run, passed=None, recall={})
 
 
 ADVANCE = JobKind("test_run.advance", Queue.TURNS, _advance, on_dead=_give_up, max_attempts=3)

@@ -32,6 +32,7 @@ EVENTS = {
     "budget.*": _("Every budget alert"),
     "budget.warning": _("A budget is 80 percent spent"),
     "budget.exhausted": _("A budget has run out"),
+    "test_run.*": _("A test run ended"),
     "source.*": _("A sync did not complete"),
     "search.*": _("Search fell back to keywords"),
     "surface.*": _("A surface stopped sending"),

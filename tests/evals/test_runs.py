@@ -259,3 +259,13 @@ def test_a_real_conversation_becomes_a_case_without_personal_data(acme):
     assert made(acme.api.post(f"/conversations/{conversation}/test-case")) == case
     assert made(acme.api.call("PUT", f"/test-cases/{case['id']}", case["case"])) == case
     assert run(acme, f"/test-sets/{case['set_id']}")["status"] == "passed"
+
+
+def test_a_run_that_is_given_up_says_so_in_an_event(acme):
+    started = acme.api.post(f"/test-sets/{new_set(acme, RETURN)}/runs").json()
+    with acme.enter():
+        running.ADVANCE.on_dead(run_id=started["id"])
+
+    assert acme.api.get(f"/test-runs/{started['id']}").json()["status"] == "failed"
+    data = Event.objects.get(name="test_run.finished").data
+    assert (data["run_id"], data["status"], data["passed"]) == (started["id"], "failed", None)

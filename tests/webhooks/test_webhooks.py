@@ -1,6 +1,8 @@
 import itertools
+import re
 import threading
 from datetime import timedelta
+from pathlib import Path
 from uuid import uuid4
 
 import pytest
@@ -257,3 +259,12 @@ def test_the_console_adds_tests_and_resends(in_acme, receiver):
     console.post(log.replace("change/", "do/resend/"))
     drain("sends")
     assert len(receiver.requests) == 2
+
+
+def test_every_family_of_event_in_the_manual_can_be_chosen(in_acme, receiver):
+    page = (Path(__file__).parents[2] / "docs/reference/events.md").read_text("utf-8")
+    families = re.findall(r"`(\w+\.\*)`", page)
+    assert in_acme.api.post("/webhooks", {"url": receiver.url, "events": families}).status_code == 201
+
+    happen("test_run.finished")
+    assert Delivery.objects.get().status == "delivered"
