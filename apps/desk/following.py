@@ -1,5 +1,7 @@
 """What the desk does when a conversation changes."""
 
+from django.db.models import Exists
+
 from apps.conversations.listeners import HandoffChange
 from apps.conversations.models import Handoff, Message, Turn
 from apps.conversations.transcript import open_handoff_of
@@ -46,4 +48,13 @@ def on_run(run: Run) -> None:
 
 
 def on_delivery(message: Message) -> None:
+    """A customer who did not get the latest reply is still waiting for one."""
+    later = Message.objects.filter(conversation=message.conversation_id, position__gt=message.position)
+    handoff = Handoff.objects.filter(
+        ~Exists(later), conversation=message.conversation_id, status=Handoff.Status.OPEN
+    )
+    if message.delivery_error:
+        handoff.filter(waiting_since=None).update(waiting_since=message.created_at)
+    else:
+        handoff.filter(waiting_since=message.created_at).update(waiting_since=None)
     show_change(message.conversation)

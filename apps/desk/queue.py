@@ -9,7 +9,7 @@ from django.db.models.functions import Left
 from django.utils.translation import gettext_lazy as _
 
 from apps.conversations.handoffs import unclaimed, visible_handoffs
-from apps.conversations.models import Draft, Handoff, Turn
+from apps.conversations.models import Draft, Handoff, Message, Turn
 from apps.conversations.search import matching
 from apps.tenants.access import Actor
 from apps.tools.approvals import pending_approvals
@@ -83,8 +83,12 @@ def _for_showing(handoffs: QuerySet[Handoff]) -> QuerySet[Handoff]:
     # Once staff are talking with the customer, the latest message says more than the first.
     to_staff = Turn.objects.filter(handoff=OuterRef("id"), result=Turn.Result.WITH_STAFF)
     latest = to_staff.order_by("-created_at").values(words=Left("message__text", 200))[:1]
+    replies = Message.objects.filter(conversation=OuterRef("conversation")).exclude(role=Message.Role.USER)
     return handoffs.select_related("conversation__customer", "assignee").annotate(
-        has_draft=Exists(pending), latest_words=Subquery(latest), action_reason=_action_reason()
+        has_draft=Exists(pending),
+        latest_words=Subquery(latest),
+        action_reason=_action_reason(),
+        delivery_error=Subquery(replies.order_by("-position").values("delivery_error")[:1]),
     )
 
 

@@ -47,6 +47,9 @@ def test_a_refused_reply_is_shown_and_can_be_sent_again_in_order(waiting, fake, 
     assert "Surfaces that need attention" in console.get(acme.console_path()).text
     desk = acme.console_path(f"conversations/conversation/{failed[0]['conversation_id']}/change/")
     assert "Not delivered: The bot was blocked" in console.get(desk).text
+    queue = acme.console_path("desk/queue/?view=open")
+    shown = console.get(queue).text
+    assert "Not delivered" in shown and "Waiting for" in shown and "Replied" not in shown
     assert (
         "The bot was blocked"
         in console.get(acme.console_path(f"surfaces/surface/{waiting.surface['id']}/change/")).text
@@ -58,6 +61,8 @@ def test_a_refused_reply_is_shown_and_can_be_sent_again_in_order(waiting, fake, 
     assert " ".join(each.text for each in fake.seen()[1:]).split()[2:] == LONG.split()
     assert waiting.health["state"] == "working" and acme.api.get("/dead-letters").json()["count"] == 0
     assert "Not delivered" not in console.get(desk).text
+    shown = console.get(queue).text
+    assert "Replied" in shown and "Not delivered" not in shown
 
 
 def test_a_failed_send_can_be_replayed_as_a_dead_letter_or_discarded(waiting, fake, acme):
