@@ -7,13 +7,14 @@ from apps.common.errors import InvalidInput, TenetError
 from apps.common.validation import check_text
 
 
-def parse_json(body: bytes | str, *, max_depth: int, check_texts: bool = True) -> Any:
+def parse_json(body: bytes | str, *, max_depth: int, check_texts: bool = True, what: str = "The body") -> Any:
+    """`what` names the text in an error."""
     try:
         value = json.loads(body, parse_constant=_refuse_constant)
     except RecursionError:
         raise _too_deep(max_depth) from None
     except ValueError as error:
-        raise TenetError(f"The body is not valid JSON: {error}.") from None
+        raise TenetError(f"{what} is not valid JSON: {error}.") from None
     level: list[tuple[str, Any]] = [("body", value)]
     for depth in range(max_depth + 1):
         for name, item in level:

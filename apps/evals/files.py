@@ -161,9 +161,9 @@ def _value(key: str, cell: str) -> Any:
 
 def _json(text: str, what: str) -> Any:
     try:
-        return parse_json(text, max_depth=settings.TENET_MAX_JSON_DEPTH)
+        return parse_json(text, max_depth=settings.TENET_MAX_JSON_DEPTH, what=f"The {what}")
     except TenetError as error:
-        raise InvalidInput(str(error).replace("The body", f"The {what}")) from None
+        raise InvalidInput(str(error)) from None
 
 
 def _check_width(row: Row, header: Row) -> None:

@@ -19,9 +19,9 @@ class ObjectField(forms.JSONField):
 
     def clean(self, value: Any) -> dict[str, Any]:
         try:
-            parsed = parse_json((value or "").strip() or "{}", max_depth=4)
+            parsed = parse_json((value or "").strip() or "{}", max_depth=4, what="This")
         except TenetError as error:
-            raise forms.ValidationError(str(error).replace("The body", "This")) from None
+            raise forms.ValidationError(str(error)) from None
         if not isinstance(parsed, dict):
             raise forms.ValidationError(_("Write a JSON object, in braces."))
         return parsed

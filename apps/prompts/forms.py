@@ -3,40 +3,28 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
-from apps.common.errors import TenetError
-from apps.common.json_input import parse_json
 from apps.prompts.built_in import DECLARED
 from apps.prompts.models import PromptVersion
-from apps.prompts.schemas import MAX_SCHEMA_DEPTH
 from apps.prompts.shared import shared_prompts
-from apps.tenants.console.forms import ConsoleForm, ListField, LongText
-
-
-def _box(rows: int) -> forms.Textarea:
-    return forms.Textarea({"rows": rows, "dir": "auto"})
-
-
-class SchemaField(LongText):
-    def clean(self, value: Any) -> Any:
-        text = super().clean(value)
-        try:
-            return parse_json(text, max_depth=MAX_SCHEMA_DEPTH) if text else None
-        except TenetError as error:
-            raise forms.ValidationError(str(error).replace("The body", "The schema")) from None
+from apps.tenants.console.forms import ConsoleForm, JsonText, ListField, LongText, text_box
 
 
 class VersionForm(ConsoleForm):
-    system = LongText(label=_("System text"), required=False, strip=False, widget=_box(12))
+    system = LongText(label=_("System text"), required=False, strip=False, widget=text_box(12))
     template = LongText(
-        label=_("Template"), required=False, strip=False, widget=_box(5), help_text=_("The user's message.")
+        label=_("Template"),
+        required=False,
+        strip=False,
+        widget=text_box(5),
+        help_text=_("The user's message."),
     )
     variables = ListField(
         label=_("Variables"), help_text=_("Separated by commas. Each stands in the text as {{name}}.")
     )
-    output_schema = SchemaField(
+    output_schema = JsonText(
         label=_("Output schema"),
         required=False,
-        widget=_box(5),
+        rows=5,
         help_text=_("A JSON Schema that the reply must satisfy. Optional."),
     )
     tools = ListField(

@@ -12,19 +12,15 @@ from apps.evals.models import CaseRun, CaseSet
 from apps.evals.variants import TriedRoute, Variant, prompts_used, routes_used
 from apps.policies.models import Caution
 from apps.prompts.models import PromptVersion
-from apps.tenants.console.forms import ConsoleForm, JsonText, LinesField, ListField, LongText
+from apps.tenants.console.forms import ConsoleForm, JsonText, LinesField, ListField, LongText, text_box
 
 GROUP = _("Quality")
 _RECENT_RUNS = 20
 
 
-def _lines(rows: int) -> forms.Textarea:
-    return forms.Textarea({"rows": rows, "dir": "auto"})
-
-
 class SetForm(ConsoleForm):
     name = forms.CharField(label=_("Name"))
-    description = LongText(label=_("Description"), required=False, widget=_lines(2))
+    description = LongText(label=_("Description"), required=False, widget=text_box(2))
     pass_percent = forms.IntegerField(
         label=_("Pass mark"),
         required=False,
@@ -123,13 +119,13 @@ def _turn_fields(turn: dict[str, Any], *, of_a_prompt: bool) -> dict[str, Any]:
         "variables": JsonText(label=_("Variables"), rows=3, required=False, help_text=_("A JSON object."))
     }
     return {
-        "question": LongText(label=_("Question"), required=False, widget=_lines(2)),
+        "question": LongText(label=_("Question"), required=False, widget=text_box(2)),
         **(variables if of_a_prompt else of_the_agent),
         "contains": LinesField(label=_("Says all of"), help_text=on_each_line),
         "contains_any": LinesField(label=_("Says one of"), help_text=on_each_line),
         "omits": LinesField(label=_("Says none of"), help_text=on_each_line),
         "rubric": LongText(
-            label=_("Rubric"), required=False, widget=_lines(2), help_text=_("The judge model decides it.")
+            label=_("Rubric"), required=False, widget=text_box(2), help_text=_("The judge model decides it.")
         ),
         "schema": JsonText(label=_("JSON Schema"), rows=2, required=False),
         "max_ms": forms.IntegerField(label=_("Most milliseconds"), required=False),

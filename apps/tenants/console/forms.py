@@ -54,6 +54,10 @@ class LongText(forms.CharField):
         return (super().to_python(value) or "").replace("\r\n", "\n")  # Browsers send CRLF.
 
 
+def text_box(rows: int) -> forms.Textarea:
+    return forms.Textarea({"rows": rows, "dir": "auto"})
+
+
 class LinesField(LongText):
     """Values typed one on each line."""
 
@@ -81,9 +85,9 @@ class JsonText(LongText):
     def clean(self, value: Any) -> Any:
         text = super().clean(value)
         try:
-            return parse_json(text, max_depth=settings.TENET_MAX_JSON_DEPTH) if text else None
+            return parse_json(text, max_depth=settings.TENET_MAX_JSON_DEPTH, what="This") if text else None
         except TenetError as error:
-            raise forms.ValidationError(str(error).replace("The body", "This")) from None
+            raise forms.ValidationError(str(error)) from None
 
 
 def held_scopes() -> ListField:

@@ -47,7 +47,7 @@ class Prompts(Section[Prompt]):
         try:
             _schema_in(values.get("output_schema", ""))
         except TenetError as error:
-            raise Refused(Fault(("output_schema",), str(error).replace("The body", "This", 1))) from None
+            raise Refused(Fault(("output_schema",), str(error))) from None
         return values
 
     def rows(self, actor: Actor) -> QuerySet[Prompt]:
@@ -112,4 +112,4 @@ def _content(values: Values) -> Content:
 
 
 def _schema_in(text: str) -> Any:
-    return parse_json(text, max_depth=MAX_SCHEMA_DEPTH) if text.strip() else None
+    return parse_json(text, max_depth=MAX_SCHEMA_DEPTH, what="This") if text.strip() else None

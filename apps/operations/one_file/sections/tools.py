@@ -186,6 +186,6 @@ def _decide(tool: Tool, values: Values, actor: Actor) -> Tool:
 
 def _json_in(values: Mapping[str, Any], key: str) -> Any:
     try:
-        return parse_json(values[key], max_depth=MAX_SCHEMA_DEPTH)
+        return parse_json(values[key], max_depth=MAX_SCHEMA_DEPTH, what="This")
     except TenetError as error:
-        raise Refused(Fault((key,), str(error).replace("The body", "This", 1))) from None
+        raise Refused(Fault((key,), str(error))) from None
