@@ -61,10 +61,6 @@ def classify(text: str) -> Intent:
     return Intent.QUESTION
 
 
-def is_small_talk(text: str) -> bool:
-    return classify(text) not in (Intent.QUESTION, Intent.WANTS_PERSON)
-
-
 def _asks_for_person(clause: str) -> bool:
     return any(
         not _NOT_ASKING_BEFORE.search(clause[: found.start()])

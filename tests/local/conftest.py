@@ -3,7 +3,8 @@ import subprocess
 import pytest
 
 from tenet.local.programs import programs_folder
-from tests.local.homes import Home, free_port
+from tests.local.homes import Home
+from tests.stack import free_port
 
 
 @pytest.fixture

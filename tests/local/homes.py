@@ -1,7 +1,6 @@
 """Runs real Tenet processes in a home of their own."""
 
 import os
-import socket
 import subprocess
 import sys
 import time
@@ -9,6 +8,8 @@ from contextlib import suppress
 from pathlib import Path
 
 import psutil
+
+from tests.stack import free_port
 
 ROOT = Path(__file__).resolve().parents[2]
 PATIENCE_SECONDS = 240
@@ -42,11 +43,6 @@ def wait_for(condition, explain=lambda: "it never happened"):
         assert time.monotonic() < deadline, explain()
         time.sleep(0.05)
     return value
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
 
 
 def no_network():

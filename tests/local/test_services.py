@@ -11,7 +11,8 @@ import pytest
 import redis
 
 from tenet.local.programs import programs_folder
-from tests.local.homes import USER, free_port, is_alive, kill, leave, no_network, wait_for
+from tests.local.homes import USER, is_alive, kill, leave, no_network, wait_for
+from tests.stack import free_port
 
 
 def sql(user, statement):

@@ -9,8 +9,9 @@ from contextlib import suppress
 import httpx
 import psutil
 
-from tests.local.homes import PATIENCE_SECONDS, free_port, is_alive, kill, no_network, wait_for
+from tests.local.homes import PATIENCE_SECONDS, is_alive, kill, no_network, wait_for
 from tests.loopback import plain_http
+from tests.stack import free_port
 
 ROLES = ("web", "turns,sends", "indexing", "scheduler")
 WARRANTY = "Every kettle has a warranty of 18 months."

@@ -1,9 +1,7 @@
 import pytest
 
-from apps.helpdesks.following import desk_for
 from apps.helpdesks.values import NewComment, NewTicket
 from apps.jobs.outbox import Postponed
-from apps.surfaces.models import Surface
 from tests.helpdesks.freshdesk.fake import SECRET, freshdesk
 from tests.platforms.desks import DeskContract
 
@@ -12,14 +10,6 @@ from tests.platforms.desks import DeskContract
 def fake():
     with freshdesk() as serving:
         yield serving
-
-
-@pytest.fixture
-def desk(connect, fake, acme):
-    connect()
-    fake.webhook_url = None
-    with acme.enter():
-        yield desk_for(Surface.objects.get(kind=fake.kind))
 
 
 class TestFreshdesk(DeskContract):

@@ -1,10 +1,8 @@
 import pytest
 
-from apps.helpdesks.following import desk_for
 from apps.helpdesks.values import Author, NewTicket
 from apps.jobs.outbox import Postponed
 from apps.surfaces.bridge.failures import Rejected
-from apps.surfaces.models import Surface
 from tests.helpdesks.salesforce.fake import case_id, salesforce
 from tests.loopback import Reply, serving
 from tests.platforms.common import settle
@@ -17,14 +15,6 @@ def fake(monkeypatch):
     monkeypatch.setattr("apps.helpdesks.salesforce.adapter.LIMIT_WAIT_SECONDS", 1)
     with salesforce() as started:
         yield started
-
-
-@pytest.fixture
-def desk(connect, fake, acme):
-    connect()
-    fake.webhook_url = None
-    with acme.enter():
-        yield desk_for(Surface.objects.get(kind=fake.kind))
 
 
 class TestSalesforce(DeskContract):

@@ -1,10 +1,8 @@
 import pytest
 
-from apps.helpdesks.following import desk_for
 from apps.helpdesks.values import NewComment, NewTicket
 from apps.jobs.outbox import Postponed
 from apps.surfaces.bridge.failures import AccessDenied, Rejected
-from apps.surfaces.models import Surface
 from tests.helpdesks.servicenow.fake import servicenow, sys_id
 from tests.platforms.desks import DeskContract, FakeArticle
 
@@ -15,14 +13,6 @@ MARKER = "tenet-0123456789ab"
 def fake(request):
     with servicenow(getattr(request, "param", "oauth")) as serving:
         yield serving
-
-
-@pytest.fixture
-def desk(connect, fake, acme):
-    connect()
-    fake.webhook_url = None
-    with acme.enter():
-        yield desk_for(Surface.objects.get(kind=fake.kind))
 
 
 class TestServiceNow(DeskContract):
