@@ -5,7 +5,7 @@ import pytest
 from django.utils import timezone
 
 from apps.conversations.models import Conversation, Handoff, Turn
-from apps.evals import observing, runs
+from apps.evals import observing, running, runs
 from apps.evals.models import CaseRun
 from apps.inference.models import CachedReply
 from apps.jobs.models import Job
@@ -262,7 +262,7 @@ def test_a_real_conversation_becomes_a_case_without_personal_data(acme):
 
 
 def test_a_run_that_is_given_up_says_so_in_an_event(acme):
-    started = acme.api.post(f"/test-sets/{new_set(acme, RETURN)}/runs").json()
+    started = acme.api.post(f"{new_set(acme, RETURN)}/runs").json()
     with acme.enter():
         running.ADVANCE.on_dead(run_id=started["id"])
 
