@@ -1,3 +1,3 @@
-from apps.tenants.admin import platform, tenant
+from apps.tenants.admin import keys, members, platform, records
 
-__all__ = ["platform", "tenant"]
+__all__ = ["keys", "members", "platform", "records"]

@@ -13,17 +13,15 @@ from apps.common.errors import InvalidInput
 from apps.jobs.models import Job
 from apps.tenants import invitations, keys, lifecycle, users
 from apps.tenants.access import Actor, Permission
-from apps.tenants.admin.tenant import (
+from apps.tenants.admin.keys import KeyPage, shown_key
+from apps.tenants.admin.members import (
     INVITE_NOTE,
-    AuditPage,
-    DeadLetterPage,
-    KeyPage,
     MemberForm,
     relax_two_factor,
     require_two_factor,
     shown_invitation,
-    shown_key,
 )
+from apps.tenants.admin.records import AuditPage, DeadLetterPage
 from apps.tenants.console.forms import ConsoleForm
 from apps.tenants.console.operations import Shown, operation
 from apps.tenants.console.pages import Menu, Page

@@ -1,4 +1,4 @@
-"""A tenant's members, keys, audit log and dead letters."""
+"""A tenant's members and invitations."""
 
 from typing import Any
 
@@ -8,40 +8,20 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext_lazy as _
 
 from apps.common.tenancy import current_tenant
-from apps.jobs.models import Job
-from apps.tenants import audit, dead_letters, events, invitations, keys, users
+from apps.tenants import invitations, users
 from apps.tenants.access import Actor, Permission
-from apps.tenants.console.forms import ConsoleForm, held_scopes
+from apps.tenants.admin.shared import GROUP, RoleForm, scopes_of
 from apps.tenants.console.operations import Shown, operation
 from apps.tenants.console.pages import Menu, Page
 from apps.tenants.console.sites import tenant_site
 from apps.tenants.lifecycle import find_tenant
 from apps.tenants.login import rules
-from apps.tenants.models import ApiKey, AuditEvent, Event, Invitation, Membership, Role
-
-GROUP = _("Settings")
-
-
-class RoleForm(ConsoleForm):
-    role = forms.ChoiceField(
-        label=_("Role"),
-        choices=Role.choices,
-        initial=Role.AGENT,
-        help_text=_(
-            "A viewer reads. An agent also asks and works handoffs. An admin also manages the tenant."
-        ),
-    )
-    scopes = held_scopes()
+from apps.tenants.models import Invitation, Membership, Role
 
 
 class MemberForm(RoleForm):
     email = forms.CharField(label=_("Email"))
     field_order = ["email"]
-
-
-class KeyForm(RoleForm):
-    name = forms.CharField(label=_("Name"), help_text=_("What will use it."))
-    field_order = ["name"]
 
 
 INVITE_NOTE = _("They get a link that works once, for seven days. With no mail server, you pass it on.")
@@ -90,7 +70,7 @@ class MemberPage(Page):
 
     @admin.display(description=_("scopes"))
     def held_scopes(self, member: Membership) -> object:
-        return _scopes_of(member)
+        return scopes_of(member)
 
     @admin.display(description=_("two-factor login"))
     def two_factor(self, member: Membership) -> object:
@@ -131,7 +111,7 @@ class InvitationPage(Page):
 
     @admin.display(description=_("scopes"))
     def held_scopes(self, invitation: Invitation) -> object:
-        return _scopes_of(invitation)
+        return scopes_of(invitation)
 
     @operation(
         _("Invite again"), note=_("Any earlier link stops working."), offered=lambda row: not row.accepted_at
@@ -150,90 +130,8 @@ class InvitationPage(Page):
         invitations.revoke_invitation(invitation, actor=actor)
 
 
-@admin.register(ApiKey, site=tenant_site)
-class KeyPage(Page):
-    permission = Permission.MANAGE_TENANT
-    menu = Menu(GROUP, 820, "key")
-    empty = _("A key lets your own software use the REST API, with the role that you give it.")
-    list_display = fields = ["name", "prefix", "role", "held_scopes", "created_at", "revoked_at"]
-
-    def rows(self, actor: Actor) -> QuerySet[ApiKey]:
-        return keys.visible_keys(actor)
-
-    @admin.display(description=_("scopes"))
-    def held_scopes(self, key: ApiKey) -> object:
-        return _scopes_of(key)
-
-    @operation(_("Issue key"), KeyForm, on_row=False)
-    def issue(self, actor: Actor, **fields: Any) -> Shown:
-        return shown_key(keys.issue_key(**fields, actor=actor))
-
-    @operation(
-        _("Revoke"),
-        dangerous=True,
-        note=_("It stops working at once."),
-        offered=lambda key: not key.revoked_at,
-    )
-    def revoke(self, actor: Actor, key: ApiKey) -> None:
-        keys.revoke_key(key, actor=actor)
-
-
-@admin.register(AuditEvent, site=tenant_site)
-class AuditPage(Page):
-    permission = Permission.MANAGE_TENANT
-    menu = Menu(GROUP, 880, "history")
-    empty = _("Every change to settings, knowledge and access is recorded here, with who made it.")
-    list_display = ["created_at", "action", "target", "actor"]
-    search_fields = ["action", "target", "actor"]
-    fields = ["created_at", "action", "target", "actor", "details"]
-
-    def rows(self, actor: Actor) -> QuerySet[AuditEvent]:
-        return audit.visible_events(actor)
-
-
-@admin.register(Event, site=tenant_site)
-class EventPage(Page):
-    permission = Permission.MANAGE_TENANT
-    menu = Menu(GROUP, 870, "notifications")
-    empty = _("Handoffs, outcomes, prompt changes and budget alerts appear here. Webhooks can send them on.")
-    list_display = ["created_at", "name", "summary"]
-    search_fields = ["name", "summary"]
-    fields = ["created_at", "name", "summary", "data"]
-
-    def rows(self, actor: Actor) -> QuerySet[Event]:
-        return events.visible_events(actor)
-
-
-@admin.register(Job, site=tenant_site)
-class DeadLetterPage(Page):
-    permission = Permission.MANAGE_JOBS
-    menu = Menu(GROUP, 890, "report")
-    empty = _("That is good: no job has been given up. One that keeps failing waits here to be replayed.")
-    list_display = ["kind", "error", "attempts", "dead_at"]
-    fields = ["kind", "queue", "payload", "error", "attempts", "created_at", "dead_at"]
-
-    def rows(self, actor: Actor) -> QuerySet[Job]:
-        return dead_letters.visible_dead_letters(actor)
-
-    @operation(_("Replay"), note=_("The job runs again, with a fresh set of attempts."))
-    def replay(self, actor: Actor, job: Job) -> None:
-        dead_letters.replay(job, actor=actor)
-
-    @operation(_("Discard"), dangerous=True, note=_("Its work will never be done."))
-    def discard(self, actor: Actor, job: Job) -> None:
-        dead_letters.discard(job, actor=actor)
-
-
-def shown_key(issued: keys.IssuedKey) -> Shown:
-    return Shown(_("Copy the key now. It is not shown again."), {_("API key"): issued.secret})
-
-
 def shown_invitation(invited: invitations.Invited) -> Shown:
     if invited.link is None:
         return Shown(_("An invitation is on its way to %s.") % invited.invitation.email, {})
     note = _("Send this link to %s, and to nobody else. It is not shown again.") % invited.invitation.email
     return Shown(note, {_("Invitation link"): invited.link})
-
-
-def _scopes_of(holder: Membership | Invitation | ApiKey) -> object:
-    return _("All") if holder.role == Role.ADMIN else ", ".join(holder.scopes) or _("Public only")
