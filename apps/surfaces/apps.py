@@ -16,7 +16,7 @@ class SurfacesConfig(AppConfig):
         from apps.conversations.rollout import quiet_readers, rollout_readers
         from apps.conversations.surfaces import SENDERS
         from apps.jobs.daily import DAILY
-        from apps.surfaces import configuration
+        from apps.surfaces import configuration, rollouts
         from apps.surfaces.bridge import offering, receiving, showing
         from apps.surfaces.grpc import progress
         from apps.surfaces.kinds import WIDGET
@@ -29,9 +29,9 @@ class SurfacesConfig(AppConfig):
         listeners.message_listeners.append(live.on_message)
         listeners.turn_listeners.append(live.on_turn)
         listeners.handoff_listeners.append(live.on_handoff)
-        rollout_readers.append(configuration.read_rollout)
+        rollout_readers.append(rollouts.read_rollout)
         listeners.whereabouts_readers.append(showing.room_of)
-        quiet_readers.append(configuration.read_quiet)
+        quiet_readers.append(rollouts.read_quiet)
         DAILY.append(receiving.FORGET_OLD)
         offering.offer_all(self.name, CHATS)
         new_tenant_steps.append(configuration.create_first_surfaces)

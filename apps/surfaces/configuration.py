@@ -12,14 +12,12 @@ from django.utils import timezone
 from apps.common.errors import Conflict, InvalidInput
 from apps.common.lookup import find
 from apps.common.validation import check_text
-from apps.conversations.models import Conversation
 from apps.conversations.rollout import Rollout
-from apps.secrets.namespaces import Scheme, is_meant_as_reference
-from apps.secrets.store import forget_credential, keep_credential
-from apps.secrets.values import trimmed
+from apps.secrets.store import forget_credential
 from apps.surfaces.bridge import connecting
 from apps.surfaces.bridge.registry import ADAPTERS, adapter_for
 from apps.surfaces.bridge.settings import ADDRESSES
+from apps.surfaces.credentials import check_given_again, put_secrets
 from apps.surfaces.kinds import KINDS, WIDGET
 from apps.surfaces.models import Surface
 from apps.surfaces.widget.settings import SIGNING_SECRET
@@ -27,7 +25,6 @@ from apps.tenants import audit
 from apps.tenants.access import Actor, Permission, authorize
 
 ROTATION_GRACE = timedelta(hours=24)
-_STORED = f"{Scheme.STORE}://"
 
 
 def visible_surfaces(actor: Actor) -> QuerySet[Surface]:
@@ -44,19 +41,6 @@ def create_first_surfaces() -> None:
 
 def is_built_in(surface: Surface) -> bool:
     return bool(KINDS[surface.kind].built_in_name)
-
-
-def read_rollout(conversation: Conversation) -> Rollout | None:
-    """A conversation of a built-in surface names only its kind."""
-    surfaces = Surface.objects.filter(kind=conversation.surface)
-    if conversation.surface_id:
-        surfaces = surfaces.filter(id=conversation.surface_id)
-    rollout = surfaces.values_list("rollout", flat=True).first()
-    return Rollout(rollout) if rollout else None
-
-
-def read_quiet(conversation: Conversation) -> bool:
-    return Surface.objects.filter(id__in=[conversation.surface_id], settings__quiet_in_groups=True).exists()
 
 
 @transaction.atomic
@@ -76,7 +60,7 @@ def create_surface(
         raise InvalidInput(f"A surface of the kind {kind[:40]!r} cannot be added. Use: {', '.join(offered)}.")
     surface = Surface(kind=kind, name=_clean_name(name), enabled=enabled, rollout=_clean_rollout(rollout))
     _put_settings(surface, settings or {})
-    _put_secrets(surface, secrets or {}, actor)
+    put_secrets(surface, secrets or {}, actor)
     surface.save(force_insert=True)
     _bring_into_line(surface)
     audit.record("surface.created", surface, actor=actor, kind=kind, rollout=surface.rollout)
@@ -103,8 +87,8 @@ def change_surface(
     surface.rollout = surface.rollout if rollout is None else _clean_rollout(rollout)
     changed = _put_settings(surface, settings or {})
     if moved := sorted(ADDRESSES.intersection(changed)):
-        _check_given_again(surface, secrets or {}, moved[0])
-    _put_secrets(surface, secrets or {}, actor)
+        check_given_again(surface, secrets or {}, moved[0])
+    put_secrets(surface, secrets or {}, actor)
     surface.save()
     if changed or secrets or surface.enabled != was_enabled:
         _bring_into_line(surface)
@@ -135,19 +119,13 @@ def rotate_signing_secret(surface: Surface, *, keep_previous: bool = False, acto
     surface = _locked(surface, actor)
     secret = token_urlsafe(32)
     previous = surface.secrets.pop(SIGNING_SECRET, None) if keep_previous else None
-    _put_secrets(surface, {SIGNING_SECRET: secret}, actor)
+    put_secrets(surface, {SIGNING_SECRET: secret}, actor)
     if previous:
         surface.previous_secrets[SIGNING_SECRET] = previous
         surface.previous_secrets_until = timezone.now() + ROTATION_GRACE
     surface.save()
     audit.record("surface.secret_rotated", surface, actor=actor, kept_previous=bool(previous))
     return secret
-
-
-def usable_references(surface: Surface, name: str) -> list[str]:
-    in_grace = surface.previous_secrets_until and timezone.now() < surface.previous_secrets_until
-    held: list[dict[str, str]] = [surface.secrets, surface.previous_secrets if in_grace else {}]
-    return [references[name] for references in held if name in references]
 
 
 @transaction.atomic
@@ -201,28 +179,3 @@ def _put_settings(surface: Surface, settings: Mapping[str, Any]) -> list[str]:
     wanted = {name: value for name, value in {**before, **settings}.items() if value is not None}
     surface.settings = kind.clean_settings(wanted)
     return [name for name, value in surface.settings.items() if value != before.get(name)]
-
-
-def _check_given_again(surface: Surface, secrets: Mapping[str, str], setting: str) -> None:
-    """Otherwise whoever can edit an address could have a stored secret sent to them."""
-    stored = {name: reference for name, reference in surface.secrets.items() if reference.startswith(_STORED)}
-    if kept := [repr(name) for name, held in stored.items() if trimmed(secrets.get(name, held)) == held]:
-        raise InvalidInput(f"Give the secret {' and '.join(kept)} again when you change {setting!r}.")
-
-
-def _put_secrets(surface: Surface, secrets: Mapping[str, str], actor: Actor) -> None:
-    least_lengths = KINDS[surface.kind].secrets
-    for name, typed in secrets.items():
-        if name not in least_lengths:
-            known = ", ".join(least_lengths) or "none"
-            raise InvalidInput(f"There is no secret {name[:60]!r}. This kind has: {known}.")
-        is_stored = trimmed(typed).lower().startswith(_STORED)
-        if is_stored and surface.kind in ADAPTERS and trimmed(typed) != surface.secrets.get(name):
-            raise InvalidInput(f"A stored secret stays with what it was given for. Paste {name!r} again.")
-        replaced = [surface.secrets.pop(name, ""), surface.previous_secrets.pop(name, "")]
-        if value := trimmed(typed):
-            if len(value) < least_lengths[name] and not is_meant_as_reference(value):
-                raise InvalidInput(f"The secret {name!r} needs at least {least_lengths[name]} characters.")
-            surface.secrets[name] = keep_credential(value, label=f"Surface {surface}: {name}", actor=actor)
-        for reference in replaced:
-            forget_credential(reference)

@@ -11,7 +11,7 @@ from apps.common.errors import TenetError, Unauthenticated, Unavailable
 from apps.common.validation import check_text, clean_scopes
 from apps.conversations.inbound import CustomerDetails
 from apps.secrets.references import SecretUnavailable, resolve
-from apps.surfaces.configuration import usable_references
+from apps.surfaces.credentials import usable_references
 from apps.surfaces.models import Surface
 from apps.surfaces.widget.settings import MIN_SECRET_CHARACTERS, SIGNING_SECRET
 
