@@ -12,13 +12,19 @@ from apps.common.rest.body_limit import BodyLimit, Receive, Send  # noqa: E402
 from apps.desk import socket as desk  # noqa: E402
 from apps.surfaces.mcp import endpoint as mcp  # noqa: E402
 from apps.surfaces.widget import urls as widget  # noqa: E402
+from apps.tenants.api.gate import API_PREFIXES  # noqa: E402
+from tenet.api_handler import ApiHandler  # noqa: E402
 from tenet.tracing import Traced  # noqa: E402
 
 _django: Callable[..., Awaitable[None]] = ASGIHandler()
+_api: Callable[..., Awaitable[None]] = ApiHandler()
 
 
 async def _http(scope: dict[str, Any], receive: Receive, send: Send) -> None:
-    await (mcp.application if scope["path"] in mcp.PATHS else _django)(scope, receive, send)
+    if scope["path"] in mcp.PATHS:
+        await mcp.application(scope, receive, send)
+    else:
+        await (_api if scope["path"].startswith(API_PREFIXES) else _django)(scope, receive, send)
 
 
 sockets = URLRouter([*desk.socket_patterns, *widget.socket_patterns])  # The last one refuses all others.

@@ -75,7 +75,7 @@ def test_a_turn_with_a_hosted_model(help_centre, model):
     a_turn()  # The first stores Tenet's own prompts.
     assert model.roles() == ["draft", "check", "judge"]
     help_centre.api.call("PATCH", "/providers/fake", {"options": {}})  # Empties the cache.
-    assert a_turn() == {"statements": 102, EMBEDDER: 1, RERANKER: 16, ENTAILER: 1}
+    assert a_turn() == {"statements": 99, EMBEDDER: 1, RERANKER: 16, ENTAILER: 1}
     assert len(model.roles()) == 6
 
 
@@ -86,4 +86,4 @@ def test_a_chat_completion_with_a_budget_and_a_rule(acme, model):
     body = {"model": "chat", "messages": [{"role": "user", "content": "Hello"}]}
     with counting() as counts:
         response = acme.api.client.post("/v1/chat/completions", body, content_type="application/json")
-    assert (response.status_code, counts, len(model.calls())) == (200, {"statements": 17}, 1)
+    assert (response.status_code, counts, len(model.calls())) == (200, {"statements": 15}, 1)

@@ -1,7 +1,7 @@
 """The ledger and its counters, which only ever change together."""
 
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, timedelta
 from decimal import Decimal
 from uuid import UUID
 
@@ -11,9 +11,22 @@ from django.db.models import F
 from apps.budgets import periods
 from apps.budgets.amounts import Amount
 from apps.budgets.models import Alert, Counter, LedgerEntry
+from apps.common.tenancy import current_tenant
 from apps.jobs.outbox import JobKind, Queue
 
 KEPT_MONTHS = 13
+
+# With the job that settles it, should its holder die.
+_HOLD = """
+    WITH lapse AS (
+        INSERT INTO jobs_job (tenant_id, kind, queue, payload, due_at, ordering_key, attempts, error)
+        VALUES (%(tenant)s, %(kind)s, %(queue)s, jsonb_build_object('hold_id', %(id)s),
+            statement_timestamp() + %(after)s, '', 0, '')
+        RETURNING id
+    )
+    INSERT INTO budgets_reservation (id, day, feature, tokens, usd, job_id)
+    SELECT %(id)s, %(day)s, %(feature)s, %(tokens)s, %(usd)s, id FROM lapse
+"""
 
 # Only one transaction can delete the reservation, and all the rest follows from the deleted row.
 _ENTER = """
@@ -53,6 +66,13 @@ class Difference:
     feature: str
     tokens: Decimal
     usd: Decimal
+
+
+def hold(hold_id: UUID, most: Amount, day: date, feature: str, *, lapse: JobKind, after: timedelta) -> None:
+    job = {"tenant": current_tenant().id, "kind": lapse.name, "queue": str(lapse.queue), "after": after}
+    held = {"id": hold_id, "day": day, "feature": str(feature), "tokens": most.tokens, "usd": most.usd}
+    with connection.cursor() as cursor:
+        cursor.execute(_HOLD, job | held)
 
 
 def enter(hold_id: UUID, spent: Amount, *, trace_id: UUID | None, estimated: bool) -> bool:

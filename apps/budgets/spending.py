@@ -16,12 +16,16 @@ from apps.budgets.features import Feature
 from apps.budgets.ledger import reconcile
 from apps.budgets.models import Budget, Mode, Reservation, Unit
 from apps.budgets.standing import Standing, standings_of
+from apps.common.database.compiled import Compiled, Given
 from apps.common.errors import RateLimited, TenetError
 from apps.jobs.outbox import JobKind, Queue
 
 __all__ = ["Amount", "Hold", "OverBudget", "Unpriced", "reconcile", "reserve", "settle"]
 
 _SECONDS_TO_SETTLE = 10
+_LOCKED = Compiled(
+    lambda: Budget.objects.filter(feature__in=["", Given("feature")]).order_by("id").select_for_update()
+)
 
 
 @dataclass(frozen=True)
@@ -70,7 +74,8 @@ def reserve(feature: str, estimate: Amount, *, seconds: float, degraded: bool = 
         enforced = [budget for budget in budgets if not (degraded and budget.mode == Mode.DEGRADE)]
         full = [standing for standing in standings_of(enforced, hold.day) if not standing.has_room(estimate)]
         if not full:
-            _store(hold, seconds)
+            lapses_after = timedelta(seconds=seconds + _SECONDS_TO_SETTLE)
+            ledger.hold(hold.id, hold.estimate, hold.day, hold.feature, lapse=LAPSE, after=lapses_after)
             return hold
         for standing in full:
             if not standing.could_have_room(estimate):
@@ -106,25 +111,13 @@ LAPSE = JobKind("budgets.lapse", Queue.SENDS, _settle_at_estimate)
 
 def _lock_budgets(feature: str) -> list[Budget]:
     # Always first and always in one order, so that no two transactions wait for each other.
-    return list(Budget.objects.filter(feature__in=["", feature]).order_by("id").select_for_update())
+    return _LOCKED.all(feature=str(feature))
 
 
 def _require_price(estimate: Amount, budgets: list[Budget]) -> None:
     for budget in budgets:
         if estimate.usd is None and budget.unit == Unit.USD:
             raise Unpriced(budget)
-
-
-def _store(hold: Hold, seconds: float) -> None:
-    job = LAPSE.enqueue({"hold_id": str(hold.id)}, delay=timedelta(seconds=seconds + _SECONDS_TO_SETTLE))
-    Reservation.objects.create(
-        id=hold.id,
-        day=hold.day,
-        feature=hold.feature,
-        tokens=hold.estimate.tokens,
-        usd=hold.estimate.usd,
-        job_id=job.id,
-    )
 
 
 def _alert(budgets: list[Budget], day: date) -> None:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
@@ -55,7 +56,12 @@ class Keyring:
 
 
 def keyring() -> Keyring:
-    return Keyring(settings.SECRET_KEY, settings.SECRET_KEY_FALLBACKS)
+    return _keyring_of(settings.SECRET_KEY, *settings.SECRET_KEY_FALLBACKS)
+
+
+@lru_cache(maxsize=1)
+def _keyring_of(current: str, *old: str) -> Keyring:
+    return Keyring(current, old)
 
 
 def _key_id(key: str) -> str:

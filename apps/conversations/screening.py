@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 
 from apps.conversations.citations import CitedDocument, compose
 from apps.conversations.decisions import AskToClarify, Block, Decision, HandOff, SendAnswer
@@ -31,16 +32,19 @@ def screen_question(question: Question, policy: Policy, stages: Stages) -> Quest
 def without_injections(passages: Sequence[Passage]) -> list[Passage]:
     """Drops a passage that addresses the model, and the surroundings of one that adjoins such text."""
     clean = [
-        found
-        for found in passages
-        if not is_injection(searchable_text(found.title, found.piece), retrieved=True)
+        found for found in passages if not _addresses_the_model(searchable_text(found.title, found.piece))
     ]
     return [
         replace(found, before="", after="")
-        if is_injection(found.before + found.piece.text + found.after, retrieved=True)
+        if _addresses_the_model(found.before + found.piece.text + found.after)
         else found
         for found in clean
     ]
+
+
+@lru_cache(maxsize=1024)  # The same few passages answer most questions.
+def _addresses_the_model(text: str) -> bool:
+    return is_injection(text, retrieved=True)
 
 
 def moderate(decision: Decision, policy: Policy, stages: Stages) -> Decision:

@@ -13,9 +13,9 @@ from apps.conversations.questions import Inquiry
 from apps.inference.local import reranker
 from apps.sources.approved import is_approved
 from apps.sources.inquiry import inquire
+from apps.sources.passages import with_surroundings
 from apps.sources.ranking import searchable_text
 from apps.sources.retrieval import Retrieval
-from apps.sources.surroundings import with_surroundings
 from apps.sources.values import Passage
 
 # In the cross-encoder's logits. The customer's own passage must be relevant, or not far behind the best.

@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 from django.db import transaction
 from django.db.models import QuerySet
 
+from apps.common.database.compiled import Compiled, Given
 from apps.common.database.connections import lock_until_commit
 from apps.common.errors import Conflict, InvalidInput
 from apps.common.lookup import find
@@ -116,8 +117,11 @@ def shared_providers(**filters: Any) -> list[Provider]:
     return found
 
 
+_NAMED = Compiled(lambda: Provider.objects.filter(name=Given("name")))
+
+
 def find_provider(name: str) -> Provider | None:
-    return Provider.objects.filter(name=name).first() or next(iter(shared_providers(name=name)), None)
+    return _NAMED.first(name=name) or next(iter(shared_providers(name=name)), None)
 
 
 def lock_providers() -> None:

@@ -7,6 +7,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from apps.budgets.features import Feature
+from apps.common.database.compiled import Compiled, Given
 from apps.common.errors import InvalidInput, NotFound
 from apps.common.validation import check_text
 from apps.inference.experiments import as_tried
@@ -27,6 +28,8 @@ _STANDS_IN = {
     Feature.REWRITE: Feature.ANSWER,
     Feature.SUMMARY: Feature.CONTEXT,
 }
+
+_NAMED = Compiled(lambda: Route.objects.filter(feature__in=[Given("own"), Given("usual"), Given("stand_in")]))
 
 route_checks: list[Callable[[Route], None]] = []
 """Each is given a route before it is stored, and may refuse it."""
@@ -88,7 +91,8 @@ def visible_routes(actor: Actor) -> QuerySet[Route]:
 def route_for(feature: Feature, prompt_name: str = "") -> Route | None:
     """The prompt's own route, else the feature's, else that of the feature which stands in for it."""
     wanted = features_behind(feature, prompt_name)
-    routes = as_tried({route.feature: route for route in Route.objects.filter(feature__in=wanted)})
+    own, usual, stand_in = map(str, wanted)
+    routes = as_tried({route.feature: route for route in _NAMED.all(own=own, usual=usual, stand_in=stand_in)})
     return next((routes[name] for name in wanted if name in routes), None)
 
 

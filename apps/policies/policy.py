@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from apps.common.database.compiled import Compiled
 from apps.policies import metadata
 from apps.policies.injection import RULE_NAME, is_injection
 from apps.policies.models import Bars, Guidance, Rule
@@ -53,11 +54,15 @@ class Policy:
         return metadata.clean_metadata(mapping, self.denied_keys)
 
 
+_GUIDANCE = Compiled(lambda: Guidance.objects.all())
+_RULES = Compiled(lambda: Rule.objects.filter(enabled=True))
+
+
 def current_policy() -> Policy:
-    guidance = Guidance.objects.first() or Guidance()
+    guidance = _GUIDANCE.first() or Guidance()
     rules = [
         (rule.applies_to, ActiveRule(rule.name, Action(rule.action), rule.compiled()))
-        for rule in Rule.objects.filter(enabled=True)
+        for rule in _RULES.all()
     ]
     return Policy(
         input_rules=tuple(rule for side, rule in rules if side != Rule.Side.OUTPUT),

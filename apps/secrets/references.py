@@ -3,6 +3,7 @@
 import os
 
 from apps.common.cipher import SecretUnavailable
+from apps.common.database.compiled import Compiled, Given
 from apps.common.errors import InvalidInput, TenetError
 from apps.common.secret import Secret
 from apps.common.tenancy import tenant_or_none
@@ -14,6 +15,8 @@ from apps.secrets.sealing import unseal
 from apps.secrets.values import clean_value
 
 __all__ = ["SecretUnavailable", "check_reference", "resolve"]
+
+_STORED = Compiled(lambda: StoredSecret.objects.filter(id=Given("id")))
 
 
 def resolve(reference: str) -> Secret:
@@ -46,7 +49,7 @@ def _read(reference: Reference) -> str:
         case Scheme.AWS:
             return read_aws(reference.target)
         case Scheme.STORE:
-            secret = StoredSecret.objects.filter(id=reference.target).first()
+            secret = _STORED.first(id=reference.target)
             if secret is None:
                 raise SecretUnavailable("There is no such stored secret here.")
             return unseal(secret)

@@ -70,12 +70,15 @@ class Keyword:
 def index_terms(text: str, language: str = "") -> list[str]:
     """In order, repeats kept."""
     found: list[str] = []
-    for token in tokens(_with_names_joined(text)):
+    text = _with_names_joined(text)
+    may_have_flags = "--" in text or not text.isascii()
+    for token in tokens(text):
         if token[1]:
             found.extend(_run_terms(token[1]))
         else:
             found.extend(_word_terms(token[0][: 4 * MAX_TERM_LENGTH], language or ENGLISH))
-            found.extend(_flag(token))
+            if may_have_flags:
+                found.extend(_flag(token))
     return found
 
 

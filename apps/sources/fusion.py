@@ -4,7 +4,6 @@ import json
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -29,7 +28,7 @@ def weigh(dense: Sequence[Passage], keyword: Sequence[Passage]) -> list[Passage]
     ]
     total = sum(math.exp(merit) for _, merit in merits)
     return [
-        replace(passage, score=merit, chance=math.exp(merit) / total)
+        passage.scored(merit, chance=math.exp(merit) / total)
         for passage, merit in sorted(merits, key=lambda pair: -pair[1])
     ]
 

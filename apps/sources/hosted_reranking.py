@@ -9,9 +9,9 @@ from apps.common.errors import TenetError
 from apps.inference import vectors
 from apps.inference.routes import route_for
 from apps.sources.inquiry import inquire
+from apps.sources.passages import with_surroundings
 from apps.sources.ranking import searchable_text
 from apps.sources.retrieval import CANDIDATES, SURROUNDED, Retrieval, retrieve
-from apps.sources.surroundings import with_surroundings
 
 logger = logging.getLogger(__name__)
 

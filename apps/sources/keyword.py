@@ -5,8 +5,10 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from django.db import connection
+from django.db.models.expressions import RawSQL
 from psycopg import sql
 
+from apps.common.database.compiled import Compiled, Given
 from apps.sources.models import Term
 from apps.sources.postings import ALL_TERMS, K1, B
 from apps.sources.visibility import HIDDEN_CHUNKS
@@ -34,13 +36,16 @@ _SEARCH = sql.SQL("""
     SELECT chunk_id, sum(score) AS score FROM ({}) AS scored
     GROUP BY chunk_id ORDER BY score DESC, chunk_id LIMIT %(limit)s
 """)
+_WANTED = RawSQL("SELECT unnest(%s::text[])", [Given("terms")])
+_COUNTS = Compiled(lambda: Term.objects.filter(term__in=_WANTED))
 
 
 def search_keywords(
     words: Sequence[Mapping[str, float]], *, scopes: Sequence[str], limit: int
 ) -> dict[int, float]:
     """Scores by chunk id, best first. Each word is given as weighted terms, of which the best one counts."""
-    counts = Term.objects.in_bulk({ALL_TERMS, *(term for word in words for term in word)})
+    wanted = [ALL_TERMS, *(term for word in words for term in word)]
+    counts = {count.term: count for count in _COUNTS.all(terms=wanted)}
     totals = counts.pop(ALL_TERMS, None)
     if totals is None or not counts:
         return {}

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from django.db import connection
 
+from apps.common.database.compiled import Compiled
 from apps.common.database.connections import lock_until_commit
 from apps.common.tenancy import tenant_key
 from apps.sources.analysis import index_terms, is_variant
@@ -18,6 +19,7 @@ ALL_TERMS = ""
 _WRITTEN_IN = "language "
 """With a code after it, the term of every chunk that is not in English. No word has a space in it."""
 _TYPICAL_LENGTH = 60
+_LANGUAGES = Compiled(lambda: Term.objects.filter(term__startswith=_WRITTEN_IN).order_by("-chunks", "term"))
 
 _COUNT = """
     INSERT INTO sources_term (term, chunks, occurrences)
@@ -50,8 +52,7 @@ def remove_postings(chunk_ids: Sequence[int]) -> None:
 
 def indexed_languages() -> list[str]:
     """The languages that the tenant has chunks in, the commonest first, and then English in any case."""
-    marks = Term.objects.filter(term__startswith=_WRITTEN_IN).order_by("-chunks", "term")
-    return [*(mark.term.removeprefix(_WRITTEN_IN) for mark in marks), ENGLISH]
+    return [*(mark.term.removeprefix(_WRITTEN_IN) for mark in _LANGUAGES.all()), ENGLISH]
 
 
 def _frequencies(text: str, language: str) -> Counter[str]:

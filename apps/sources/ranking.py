@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Protocol
 
 from apps.sources.values import Passage
@@ -42,7 +41,7 @@ def fuse(*rankings: Sequence[Passage]) -> list[Passage]:
     for ranking in rankings:
         for rank, passage in enumerate(ranking, start=1):
             so_far = fused[passage.chunk_id].score if passage.chunk_id in fused else 0.0
-            fused[passage.chunk_id] = replace(passage, score=so_far + 1 / (FUSION_OFFSET + rank))
+            fused[passage.chunk_id] = passage.scored(so_far + 1 / (FUSION_OFFSET + rank))
     return sorted(fused.values(), key=lambda passage: -passage.score)
 
 
@@ -53,5 +52,5 @@ def blend(ranking: Sequence[Passage], logits: Sequence[float]) -> list[Passage]:
     for index, passage in enumerate(ranking):
         relevance = logits[index] if index < len(logits) else None
         score = (floor if relevance is None else relevance) - RANK_PRIOR * math.log(index + 1)
-        blended.append(replace(passage, score=score, relevance=relevance))
+        blended.append(passage.scored(score, relevance=relevance))
     return sorted(blended, key=lambda passage: -passage.score)

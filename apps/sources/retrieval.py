@@ -17,15 +17,14 @@ from apps.sources.analysis import index_terms, sole_name
 from apps.sources.fusion import weigh
 from apps.sources.inquiry import Inquiry, inquire
 from apps.sources.keyword import search_keywords
-from apps.sources.languages import ENGLISH, language_asked_in, passage_language
-from apps.sources.models import Chunk, Document
+from apps.sources.languages import ENGLISH, language_asked_in
+from apps.sources.passages import read_passages, with_surroundings
 from apps.sources.postings import indexed_languages
 from apps.sources.ranking import blend, fuse, searchable_text
 from apps.sources.spaces.dense import search_meaning
 from apps.sources.spaces.registry import active_space
-from apps.sources.surroundings import with_surroundings
 from apps.sources.synonyms import in_their_words
-from apps.sources.values import Passage, Piece, Utterance
+from apps.sources.values import Passage, Utterance
 
 logger = logging.getLogger(__name__)
 
@@ -95,7 +94,7 @@ class _Search:
     def run(self, inquiry: Inquiry) -> Stages:
         by_meaning = self._dense(inquiry) if self.mode != "keyword" else {}
         by_words = self._keyword(inquiry) if self.mode != "dense" else {}
-        found = _passages({*by_meaning, *by_words})
+        found = read_passages({*by_meaning, *by_words}, all_english=self.languages == [ENGLISH])
         dense, keyword = _ranked(found, by_meaning), _ranked(found, by_words)
         fused = _fused(inquiry, dense, keyword) if self.mode == "hybrid" else []
         return {"keyword": keyword, "dense": dense, "fused": fused}
@@ -147,7 +146,7 @@ def _reranked(inquiry: Inquiry, ranking: Sequence[Passage]) -> list[Passage]:
     reranked = blend(english, reranker().score(inquiry.in_context, texts))
     for place, passage in enumerate(ranking):
         if passage.language != ENGLISH:
-            reranked.insert(place, replace(passage, score=reranked[max(0, place - 1)].score))
+            reranked.insert(place, passage.scored(reranked[max(0, place - 1)].score))
     return reranked
 
 
@@ -161,23 +160,9 @@ def _whole_name_first(question: str, ranking: list[Passage]) -> list[Passage]:
         return not set(said).issuperset(index_terms(name, found.language)[:1])
 
     moved = zip(sorted(ranking, key=lacks_it), ranking, strict=True)
-    return [replace(found, score=place.score) for found, place in moved]
+    return [found.scored(place.score) for found, place in moved]
 
 
 def _ranked(found: Mapping[int, Passage], scores: Mapping[int, float]) -> list[Passage]:
     # A document can be deleted between the search and the reading of its chunks.
-    return [replace(found[chunk], score=score) for chunk, score in scores.items() if chunk in found]
-
-
-def _passages(chunk_ids: Iterable[int]) -> dict[int, Passage]:
-    usable = Chunk.objects.filter(document__status=Document.Status.READY, document__enabled=True)
-    rows = usable.filter(id__in=chunk_ids).values_list(
-        *("id", "document_id", "document__external_id", "document__title", "document__url"),
-        *("document__language", "start", "end", "text", "headings", "lead_in", "lead_in_start"),
-    )
-    found = {}
-    for chunk, document, name, title, url, language, start, end, text, above, *lead_in in rows:
-        piece = Piece(start, end, text, tuple(above), *lead_in)
-        language = passage_language(searchable_text(title, piece), language)
-        found[chunk] = Passage(chunk, str(document), name, title, url, piece, language=language)
-    return found
+    return [found[chunk].scored(score) for chunk, score in scores.items() if chunk in found]

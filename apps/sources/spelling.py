@@ -19,13 +19,22 @@ _TWO_SLIPS_FROM = 9
 def respell(question: str, texts: Iterable[str]) -> str:
     """A real word is never changed, however near: "rent" must not become "sent"."""
     doubtful = {word for word in map(str.lower, _WORD.findall(question)) if not _is_word(word)}
+    said = " ".join(texts).lower() if doubtful else ""
+    doubtful = {word for word in doubtful if not _stands_in(word, said)}
     if not doubtful:
         return question
-    seen = Counter(_WORD.findall(" ".join(texts).lower()))
+    seen = Counter(_WORD.findall(said))
     stems = set(terms(" ".join(seen)))
     seen.update(STOP_WORDS)
     mended = {word: _nearest(word, seen) for word in doubtful if not stems.issuperset(terms(word))}
     return _WORD.sub(lambda found: mended.get(found[0].lower()) or found[0], question)
+
+
+def _stands_in(word: str, said: str) -> bool:
+    at = said.find(word)
+    while at >= 0 and not ((found := _WORD.match(said, at)) and found[0] == word):
+        at = said.find(word, at + 1)
+    return at >= 0
 
 
 def _nearest(word: str, seen: Counter[str]) -> str | None:

@@ -48,6 +48,12 @@ class Passage:
     chance: float | None = None
     """By a hybrid search in English: how likely it is to be the passage wanted."""
 
+    def scored(self, score: float, **more: float | None) -> "Passage":
+        """As `replace` would, which took a sixth of a search."""
+        copy = object.__new__(Passage)
+        vars(copy).update(vars(self), score=score, **more)
+        return copy
+
 
 @dataclass(frozen=True)
 class Utterance:

@@ -8,6 +8,7 @@ from uuid import UUID
 
 from django.db.models import Exists, Q, QuerySet
 
+from apps.common.database.compiled import Compiled, Given
 from apps.common.errors import Forbidden
 from apps.common.tenancy import TenantLike, tenant_or_none
 from apps.common.validation import clean_scopes
@@ -154,21 +155,30 @@ def _platform_grant(actor: Actor) -> Grant:
 def _tenant_grant(actor: Actor, tenant: TenantLike) -> Grant:
     if actor.kind == "system":
         return Grant(_ADMIN, scopes=None)
+    if actor.kind == "key" and (key := _USABLE_KEY.first(id=actor.id, tenant=tenant.id)):
+        return _grant_of(key)
     if Tenant.objects.filter(id=tenant.id, suspended=True).exists():
         raise Forbidden("This tenant is suspended.")
     if actor.kind == "visitor":
         return Grant(frozenset({Permission.ASK}), scopes=actor.vouched_scopes)
-    holders = (
-        Membership.objects.filter(
-            Q(user__two_factor_since__isnull=False) | ~Exists(rules_over(tenant)),
-            user__in=[actor.id],
-            user__is_active=True,
-        )
-        if actor.kind == "user"
-        else ApiKey.objects.filter(id__in=[actor.id], revoked_at=None)
-    )
-    held = holders.filter(tenant_id=tenant.id).values_list("role", "scopes").first()
-    if held is None:
+    if actor.kind != "user":
         return Grant()
-    role, scopes = held
-    return Grant(ROLE_PERMISSIONS[role], scopes=None if role == Role.ADMIN else tuple(scopes))
+    membership = Membership.objects.filter(
+        Q(user__two_factor_since__isnull=False) | ~Exists(rules_over(tenant)),
+        user__in=[actor.id],
+        user__is_active=True,
+        tenant_id=tenant.id,
+    ).first()
+    return _grant_of(membership) if membership else Grant()
+
+
+def _grant_of(holder: ApiKey | Membership) -> Grant:
+    scopes = None if holder.role == Role.ADMIN else tuple(holder.scopes)
+    return Grant(ROLE_PERMISSIONS[holder.role], scopes)
+
+
+_USABLE_KEY = Compiled(
+    lambda: ApiKey.objects.filter(
+        id=Given("id"), tenant=Given("tenant"), tenant__suspended=False, revoked_at=None
+    ).only("role", "scopes")
+)

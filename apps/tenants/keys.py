@@ -9,6 +9,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from apps.common.database.compiled import Compiled, Given
 from apps.common.errors import Unauthenticated
 from apps.common.tenancy import tenant_id_or_none
 from apps.common.validation import check_text, clean_scopes
@@ -17,6 +18,7 @@ from apps.tenants.access import Actor, authorize, managing_permission
 from apps.tenants.models import ApiKey, Invitation, Role
 
 _SHOWN_CHARACTERS = 12
+_BY_DIGEST = Compiled(lambda: ApiKey.objects.select_related("tenant").filter(digest=Given("digest")))
 
 
 @dataclass(frozen=True)
@@ -54,7 +56,7 @@ def visible_keys(actor: Actor) -> QuerySet[ApiKey]:
 
 
 def authenticate_key(secret: str) -> ApiKey:
-    key = ApiKey.objects.select_related("tenant").filter(digest=_digest(secret)).first()
+    key = _BY_DIGEST.first(digest=_digest(secret))
     if key is None:
         raise Unauthenticated("The API key is not recognised.")
     if key.revoked_at:

@@ -196,7 +196,7 @@ def test_reserving_inside_a_transaction_is_a_mistake():
         hold(1)
 
 
-@pytest.mark.parametrize(("limits", "to_reserve", "to_settle"), [([], 3, 2), (["day", "month"], 4, 3)])
+@pytest.mark.parametrize(("limits", "to_reserve", "to_settle"), [([], 2, 2), (["day", "month"], 3, 3)])
 def test_a_call_takes_few_statements(limits, to_reserve, to_settle):
     for period in limits:
         budget_of(100, period=period)

@@ -13,6 +13,8 @@ from psycopg.pq import TransactionStatus
 
 from apps.common.tenancy import Selection, selection
 
+_paths: dict[tuple[str, bool], tuple[str, bytes]] = {}
+
 
 class DatabaseWrapper(base.DatabaseWrapper):  # type: ignore[misc]
     def __init__(self, *args: Any, **kwargs: Any) -> None:
@@ -36,13 +38,24 @@ class DatabaseWrapper(base.DatabaseWrapper):  # type: ignore[misc]
         return execute(*statement)
 
     def _handle_search_path(self, cursor: object = None) -> None:
-        info = self.connection.info
-        if info.transaction_status == TransactionStatus.INERROR:
+        server = self.connection.pgconn
+        if server.transaction_status == TransactionStatus.INERROR:
             return  # Only a rollback can run now.
-        schemas = self._get_cursor_search_paths()
+        statement, reported = self._search_path()
         # Ask the server, not a cache: a rollback undoes SET. Before PostgreSQL 18 it does not
         # report the path, which is then set for every statement.
-        if info.parameter_status("search_path") != ", ".join(schemas):
-            path = sql.SQL(", ").join(map(sql.Identifier, schemas))
+        if server.parameter_status(b"search_path") != reported:
             with self.wrap_database_errors:
-                self.connection.execute(sql.SQL("SET search_path = {}").format(path))
+                self.connection.execute(statement)
+
+    def _search_path(self) -> tuple[str, bytes]:
+        """The statement that selects the running context's schemas, and how the server then reports them."""
+        selected = selection.get()
+        key = (selected.schema_name, selected.include_public)
+        if key not in _paths:
+            schemas = self._get_cursor_search_paths()
+            statement = sql.SQL("SET search_path = {}").format(
+                sql.SQL(", ").join(map(sql.Identifier, schemas))
+            )
+            _paths[key] = statement.as_string(), ", ".join(schemas).encode()
+        return _paths[key]

@@ -3,12 +3,15 @@
 import re
 from collections.abc import Set
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import pairwise
 
 import regex
 
 from apps.common.words import terms
 from apps.sources.analysis import FRAMING_TERMS, index_terms
+
+_TEXTS_KEPT = 512  # One turn asks again and again about the same lines and headings.
 
 # Words that customers and sources use for one another.
 _ALIKE = """
@@ -86,6 +89,7 @@ class Asked:
         return not regex.search(self.shape, text, regex.IGNORECASE)
 
 
+@lru_cache(maxsize=_TEXTS_KEPT)
 def key_terms(text: str) -> frozenset[str]:
     return frozenset(terms(text)) - FRAMING_TERMS
 
@@ -94,6 +98,7 @@ def _phrases(text: str) -> frozenset[tuple[str, str]]:
     return frozenset(pairwise(terms(text)))
 
 
+@lru_cache(maxsize=_TEXTS_KEPT)
 def terms_with_initials(text: str) -> frozenset[str]:
     """Its terms, the parts of names such as `maxRetries`, and "uk" if it says "United Kingdom"."""
     names = re.findall(r"\b[A-Z][a-z]+(?: [A-Z][a-z]+){1,3}", text)

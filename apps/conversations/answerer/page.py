@@ -6,7 +6,7 @@ from functools import cached_property
 
 from apps.common.markup import label
 from apps.common.words import count_words
-from apps.sources.structure import LISTED, UNMARKED_LEVEL, Kind, blocks, units
+from apps.sources.structure import LISTED, UNMARKED_LEVEL, Kind, block_units, blocks
 from apps.sources.values import Passage
 from apps.verification.rendering import render, render_row
 
@@ -69,7 +69,7 @@ class Page:
         self.lines = self._read()
         self._places = {line: place for place, line in enumerate(self.lines)}
 
-    @property
+    @cached_property
     def own_lines(self) -> list[Line]:
         piece = self.passage.piece
         return [line for line in self.lines if piece.start <= line.start < piece.end]
@@ -92,8 +92,9 @@ class Page:
         lines: list[Line] = []
         headings: tuple[Line, ...] = ()
         header = None
-        code = {at: block for at, block in enumerate(blocks(text)) if block.kind is Kind.CODE}
-        for unit in units(text):
+        found = list(enumerate(blocks(text)))
+        code = {at: block for at, block in found if block.kind is Kind.CODE}
+        for unit in (unit for at, block in found for unit in block_units(text, block, at)):
             if fenced := code.get(unit.block):
                 unit = replace(unit, start=fenced.start, end=fenced.end)
             if unit.kind is Kind.SENTENCE and _STRAY_NUMBER.fullmatch(text, unit.start, unit.end):

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate
+from typing import TYPE_CHECKING
 
 from apps.common.words import terms
 from apps.conversations.answerer.asked import Asked, key_terms, missing, share_covered, terms_with_initials
@@ -18,6 +19,9 @@ from apps.sources.ranking import searchable_text
 from apps.sources.structure import Kind
 from apps.sources.synonyms import in_their_words
 from apps.sources.values import Passage, Utterance
+
+if TYPE_CHECKING:
+    from apps.inference.local.encoder import Floats
 
 # These bound the time that a turn spends in models.
 LINES_BY_RANK = (7, 6, 5, 3, 2, 2, 1, 1, 1, 1)
@@ -266,9 +270,13 @@ class Reading:
         lacking = math.fsum(self._rarity[term] for term in missing(self._rarity.keys(), said))
         return 1 - lacking / (math.fsum(self._rarity.values()) or 1)
 
+    @cached_property
+    def _query_vector(self) -> "Floats":
+        return embedder().embed_queries([self.query]).ravel()
+
     def _similarities(self, texts: Sequence[str]) -> list[float]:
         # The embedder's cosines all lie between 0.7 and 1, so they are stretched to weigh like the rest.
-        cosines = embedder().embed_passages(texts) @ embedder().embed_queries([self.query])[0]
+        cosines = embedder().embed_passages(texts) @ self._query_vector
         return [10 * (float(cosine) - 0.8) for cosine in cosines]
 
     def _lead_over_other_pages(self, chosen: Candidate) -> float:

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 from django.db import connection
 
+from apps.common.database.compiled import Compiled
 from apps.common.database.connections import lock_until_commit
 from apps.common.errors import TenetError
 from apps.common.tenancy import tenant_key
@@ -14,9 +15,12 @@ from apps.sources.models import EmbeddingSpace
 
 Status = EmbeddingSpace.Status
 
+_ACTIVE = Compiled(lambda: EmbeddingSpace.objects.filter(status=Status.ACTIVE))
+
 
 def active_space() -> EmbeddingSpace:
-    return EmbeddingSpace.objects.get(status=Status.ACTIVE)
+    [space] = _ACTIVE.all()
+    return space
 
 
 def hold_spaces() -> list[EmbeddingSpace]:
