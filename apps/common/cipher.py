@@ -35,6 +35,9 @@ class Keyring:
         self.current_id = _key_id(current)
         self._ciphers = {_key_id(key): AESGCM(_derive(key, b"encryption", 32)) for key in [current, *old]}
 
+    def has(self, key_id: str) -> bool:
+        return key_id in self._ciphers
+
     def seal(self, value: str, *, owner: str) -> Sealed:
         nonce = os.urandom(_NONCE_BYTES)
         encrypted = self._ciphers[self.current_id].encrypt(nonce, value.encode(), owner.encode())

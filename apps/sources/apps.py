@@ -10,6 +10,7 @@ class SourcesConfig(AppConfig):
         from apps.jobs.daily import DAILY
         from apps.sources import archives, documents, search  # noqa: F401 - they register jobs and calls
         from apps.sources.enrichment import jobs as enrichment
+        from apps.sources.spaces import rebuilding  # noqa: F401 - registers its job
         from apps.sources.spaces.registry import check_provider_unused, create_default_space
         from apps.sources.spaces.removal import drop_outside_indexes
         from apps.tenants.lifecycle import last_tenant_steps, new_tenant_steps

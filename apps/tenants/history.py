@@ -7,6 +7,8 @@ from django.db.migrations.graph import MigrationGraph
 from django.db.migrations.loader import MigrationLoader
 from django.db.migrations.state import ProjectState
 
+from apps.common.errors import Conflict
+
 Key = tuple[str, str]
 """An app's label and a migration's name."""
 
@@ -18,6 +20,14 @@ def graph() -> MigrationGraph:
 @cache
 def everything() -> frozenset[Key]:
     return frozenset(graph().nodes)
+
+
+def check_known(applied: frozenset[Key]) -> None:
+    if unknown := applied - everything():
+        raise Conflict(
+            f"A newer Tenet has migrated the database: it has {'.'.join(min(unknown))}, which this release "
+            "does not know. Use the newer one."
+        )
 
 
 def in_order(applied: frozenset[Key]) -> list[Migration]:

@@ -61,7 +61,7 @@ def migrate_shared(report: Callable[[str], None] = logger.info) -> bool:
                     return False
                 if not new_schemas.is_new(PUBLIC_SCHEMA):
                     report("Migrating the shared tables")
-                _migrate(PUBLIC_SCHEMA)
+                migrate_schema(PUBLIC_SCHEMA)
         except Exception as error:
             logger.info("The shared tables were not migrated", exc_info=True)
             raise Unavailable(
@@ -74,9 +74,18 @@ def migrate_shared(report: Callable[[str], None] = logger.info) -> bool:
 def migrate_tenant(tenant: Tenant) -> None:
     lock_until_commit("migrations")
     _execute("CREATE SCHEMA IF NOT EXISTS {}", tenant.schema_name)
-    _migrate(tenant.schema_name)
+    migrate_schema(tenant.schema_name)
     tenant.schema_version = schema_version()
     tenant.save(update_fields=["schema_version"])
+
+
+def migrate_schema(schema_name: str) -> None:
+    """Call it inside a transaction."""
+    if new_schemas.is_new(schema_name):
+        new_schemas.build(schema_name)
+        return
+    with outside_tenants():  # django-tenants selects schemas as it goes, and does not restore them.
+        call_command("migrate", schema_name=schema_name, interactive=False, verbosity=0, skip_checks=True)
 
 
 def tenants_behind() -> QuerySet[Tenant]:
@@ -132,14 +141,6 @@ def _migrate_if_behind(tenant: Tenant) -> bool:
 def _check_connection(error: Exception) -> None:
     if connection.connection is None or not connection.is_usable():
         raise Unavailable(f"The database was lost: {cause_of(error)}. Run `tenet migrate` to go on.")
-
-
-def _migrate(schema_name: str) -> None:
-    if new_schemas.is_new(schema_name):
-        new_schemas.build(schema_name)
-        return
-    with outside_tenants():  # django-tenants selects schemas as it goes, and does not restore them.
-        call_command("migrate", schema_name=schema_name, interactive=False, verbosity=0, skip_checks=True)
 
 
 def _execute(statement: str, schema_name: str) -> None:

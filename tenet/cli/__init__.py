@@ -7,6 +7,7 @@ import click
 from apps.common.errors import TenetError
 from tenet.cli import (
     ask,
+    backups,
     configuration,
     customers,
     evaluation,
@@ -42,6 +43,8 @@ for command in (
     processes.scheduler,
     processes.download,
     migrate.migrate,
+    backups.backup,
+    backups.restore,
     tenants.tenant,
     people.user,
     people.key,

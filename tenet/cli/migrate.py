@@ -1,6 +1,7 @@
 import click
 
 from tenet.bootstrap import connected, prepare_database
+from tenet.local.output import report
 
 
 @click.command()
@@ -10,7 +11,13 @@ def migrate() -> None:
     It is safe to stop this and run it again, and to run several at once.
     """
     with connected():
+        from apps.operations.backups import staging
+        from apps.tenants.backup_lock import holding_still
+
         migrated = prepare_database()
+        if staging.leftovers():
+            with holding_still(report):
+                staging.drop_leftovers()
     if migrated.tenants:
         click.echo(f"Tenants migrated: {migrated.tenants}.")
     if migrated.failures:
