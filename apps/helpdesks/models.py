@@ -27,3 +27,18 @@ class Ticket(models.Model):
 
     def __str__(self) -> str:
         return self.remote_id
+
+
+class ForgottenTicket(models.Model):
+    """A customer's ticket whose conversation was deleted. What it held until then is not read again."""
+
+    surface = models.ForeignKey(Surface, models.CASCADE, related_name="+", db_index=False)
+    remote_id = models.TextField()
+    seen = ArrayField(models.TextField(), default=list)
+    forgotten_at = models.DateTimeField(auto_now=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["surface", "remote_id"], name="forgotten_once")]
+
+    def __str__(self) -> str:
+        return self.remote_id

@@ -18,6 +18,7 @@ from apps.conversations.inbound import CustomerDetails, post_message, start_conv
 from apps.conversations.models import Conversation, Message, Turn
 from apps.conversations.rollout import Rollout, rollout_of
 from apps.helpdesks import emails, markers
+from apps.helpdesks.forgetting import forgotten_comments
 from apps.helpdesks.models import Ticket
 from apps.helpdesks.settings import HelpDeskSettings
 from apps.helpdesks.values import Author, Comment, RemoteTicket
@@ -80,7 +81,9 @@ def _adopt(surface: Surface, settings: HelpDeskSettings, remote: RemoteTicket, a
         opened.save(update_fields=["remote_id"])
         return opened
     is_tenets = markers.ends_in_one(emails.without_thread(description))
-    if is_tenets or not settings.answer_tickets or not _waiting(remote, remote.comments):
+    forgotten = forgotten_comments(surface, remote)
+    is_waiting = any(each.id not in forgotten for each in _waiting(remote, remote.comments))
+    if is_tenets or not settings.answer_tickets or not is_waiting:
         return None
     # An email's sender is not authenticated, so the requester is no known customer.
     customer = CustomerDetails(
@@ -90,7 +93,7 @@ def _adopt(surface: Surface, settings: HelpDeskSettings, remote: RemoteTicket, a
         surface.kind, surface_id=surface.id, customer=customer, scopes=settings.scopes, actor=actor
     )
     surface.threads.create(conversation=conversation, key=remote.id[:64], place=asdict(Place(remote.id)))
-    return surface.tickets.create(conversation=conversation, remote_id=remote.id)
+    return surface.tickets.create(conversation=conversation, remote_id=remote.id, seen=sorted(forgotten))
 
 
 def _opened_by_tenet(surface: Surface, description: str) -> Ticket | None:

@@ -1,29 +1,31 @@
 """Stores traces, keeps their daily sums, and archives the old ones."""
 
-import gzip
-import json
-from collections.abc import Callable, Sequence
-from datetime import timedelta
+import hashlib
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from datetime import date
 from decimal import Decimal
 from typing import Any
 from uuid import UUID
 
-from django.conf import settings
-from django.core.files.base import ContentFile
-from django.core.files.storage import default_storage
-from django.core.serializers.json import DjangoJSONEncoder
-from django.db import connection, transaction
+from django.db import connection
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from apps.common.tenancy import current_tenant
+from apps.inference import archives
 from apps.inference.attempts import Attempt
 from apps.inference.models import CachedReply, DailyUsage, IdempotentRequest, Trace
 from apps.jobs.outbox import JobKind, Queue
+from apps.policies.periods import Kept, cutoff
 from apps.policies.redaction import Redactor
 from apps.tenants.access import Actor, Permission, authorize
 
 TRACES_PER_ARCHIVE = 1000
+CONVERSATION_KEY, CUSTOMER_KEY = "tenet_conversation", "tenet_customer"
+"""In the metadata of a trace that has no turn, so that export and erasure can tell whose it is."""
+
+_marks: ContextVar[dict[str, str] | None] = ContextVar("marks", default=None)
 
 _ADD_TO_DAY = """
     INSERT INTO inference_dailyusage AS sums
@@ -40,8 +42,25 @@ _ADD_TO_DAY = """
 """
 
 
+@contextmanager
+def traced_for(conversation_id: UUID | None, external_id: str = "") -> Iterator[None]:
+    """Marks each trace inside it as that conversation's or, with none, as that customer's."""
+    of_customer = {CUSTOMER_KEY: customer_mark(external_id)} if external_id else None
+    token = _marks.set({CONVERSATION_KEY: str(conversation_id)} if conversation_id else of_customer)
+    try:
+        yield
+    finally:
+        _marks.reset(token)
+
+
+def customer_mark(external_id: str) -> str:
+    """The id may be an email address, and a trace holds none."""
+    return hashlib.sha256(external_id.encode()).hexdigest()
+
+
 def save_trace(trace: Trace, attempts: Sequence[Attempt]) -> None:
     """Each attempt counts under its own model, so a fallback's cost is not put down to the first choice."""
+    trace.metadata |= _marks.get() or {}
     trace.save(force_insert=True)
     rows: list[tuple[Any, ...]] = [
         (
@@ -96,22 +115,26 @@ def apply_retention() -> None:
     now = timezone.now()
     CachedReply.objects.filter(expires_at__lt=now).delete()
     IdempotentRequest.objects.filter(expires_at__lt=now).delete()
-    old = Trace.objects.filter(created_at__lt=now - timedelta(days=settings.TENET_TRACE_DAYS))
-    with transaction.atomic():
+    archived_before, deleted_before = cutoff(Kept.TRACES), cutoff(Kept.ARCHIVES)
+    old = Trace.objects.filter(created_at__lt=max(filter(None, [archived_before, deleted_before])))
+    with archives.archives_held():
         batch = list(old.order_by("created_at", "id").select_for_update().values()[:TRACES_PER_ARCHIVE])
-        if batch:
-            _archive(batch)
-            old.filter(id__in=[row["id"] for row in batch]).delete()
-        if len(batch) == TRACES_PER_ARCHIVE:
+        if kept := [row for row in batch if deleted_before is None or row["created_at"] >= deleted_before]:
+            archives.write_archive(kept)
+        old.filter(id__in=[row["id"] for row in batch]).delete()
+        if len(batch) == TRACES_PER_ARCHIVE or (deleted_before and _trim_archives(deleted_before.date())):
             RETENTION.enqueue({})
 
 
-def _archive(rows: Sequence[Any]) -> None:
-    # Named after its first trace, so that a run after a crash replaces the file it left.
-    name = f"{current_tenant().schema_name}/traces/{rows[0]['created_at']:%Y-%m-%d}-{rows[0]['id']}.jsonl.gz"
-    lines = "".join(json.dumps(row, cls=DjangoJSONEncoder) + "\n" for row in rows)
-    default_storage.delete(name)
-    default_storage.save(name, ContentFile(gzip.compress(lines.encode())))
+def _trim_archives(oldest: date) -> bool:
+    """Drops the traces of days before `oldest` from a few files, and says whether there may be more."""
+
+    def unexpired(rows: list[archives.Row]) -> list[archives.Row]:
+        return [row for row in rows if row["created_at"] >= oldest.isoformat()]
+
+    due = [archive for archive in archives.list_archives() if archive.first_day < oldest]
+    dropped = sum(archive.rewrite(unexpired) for archive in due[: archives.FILES_AT_ONCE])
+    return bool(dropped) and len(due) > archives.FILES_AT_ONCE
 
 
 RETENTION = JobKind("traces.retain", Queue.INDEXING, apply_retention)

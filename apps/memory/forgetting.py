@@ -3,21 +3,23 @@
 from collections.abc import Mapping
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 from django.utils.translation import gettext as _
 
 from apps.common.lookup import find
 from apps.conversations.inbound import visible_conversations
 from apps.conversations.models import Conversation, Customer
 from apps.jobs.outbox import JobKind, Queue
-from apps.memory.models import Bookmark, Memory, horizon, lock_memory_of, unexpired
+from apps.memory.models import Bookmark, Memory, lock_memory_of, unexpired
+from apps.policies.periods import Kept, delete_expired, period_in_sql
 from apps.tenants import audit
 from apps.tenants.access import Actor, Permission, authorize
 
 
 def visible_memories(actor: Actor) -> QuerySet[Memory]:
     """As for the conversation that it came from, reading one takes every scope that it has."""
-    return unexpired().filter(authorize(actor, Permission.READ_CONVERSATIONS).covering()).defer("vector")
+    visible = unexpired().filter(authorize(actor, Permission.READ_CONVERSATIONS).covering())
+    return visible.defer("vector").annotate(expires_at=F("learnt_at") + period_in_sql(Kept.MEMORY))
 
 
 def visible_customers(actor: Actor) -> QuerySet[Customer]:
@@ -62,7 +64,7 @@ def forget_all_pressed(conversation: Conversation, form: Mapping[str, object], a
 
 
 def _expire() -> None:
-    Memory.objects.filter(learnt_at__lte=horizon()).delete()
+    delete_expired(Memory.objects.all(), Kept.MEMORY, by="learnt_at", again=EXPIRE)
 
 
 EXPIRE = JobKind("memory.expire", Queue.INDEXING, _expire)

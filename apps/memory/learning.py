@@ -14,6 +14,7 @@ from apps.conversations.models import Conversation, Message, Turn
 from apps.conversations.recall import RECENT_MESSAGES, has_memory
 from apps.inference.local import embedder
 from apps.inference.routes import route_for
+from apps.inference.traces import traced_for
 from apps.jobs.outbox import JobKind, Postponed, Queue
 from apps.memory import prompts
 from apps.memory.extracting import extract_lessons
@@ -52,7 +53,8 @@ def _learn(turn_id: str) -> None:
     so_far = summary.text if summary else ""
     if route_for(Feature.MEMORY, prompts.MEMORY.name):
         _wait_for_pause(conversation, unread)
-        lessons = _from_model(so_far, unread.said, known, policy)
+        with traced_for(conversation.id):
+            lessons = _from_model(so_far, unread.said, known, policy)
     else:
         lessons = extract_lessons(so_far, unread.said)
     release_connection()

@@ -1,14 +1,13 @@
 import uuid
-from datetime import datetime, timedelta
 
-from django.conf import settings
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
-from django.utils import timezone
+from django.db.models.functions import Now
 from django.utils.translation import gettext_lazy as _
 from pgvector.django import VectorField
 
 from apps.conversations.models import Conversation, Customer
+from apps.policies.periods import Kept, period_in_sql
 
 
 class Memory(models.Model):
@@ -46,10 +45,6 @@ class Memory(models.Model):
     def is_summary_of(self, conversation: Conversation) -> bool:
         return self.kind == self.Kind.SUMMARY and self.conversation_id == conversation.id
 
-    @property
-    def expires_at(self) -> datetime:
-        return self.learnt_at + timedelta(days=settings.TENET_MEMORY_DAYS)
-
 
 class Bookmark(models.Model):
     """How far a conversation has been read. Nothing is read twice, so what was deleted stays deleted."""
@@ -61,9 +56,9 @@ class Bookmark(models.Model):
         return str(self.position)
 
 
-def horizon() -> datetime:
+def horizon() -> models.Expression:
     """Whatever was said before this has expired."""
-    return timezone.now() - timedelta(days=settings.TENET_MEMORY_DAYS)
+    return Now() - period_in_sql(Kept.MEMORY)
 
 
 def unexpired() -> models.QuerySet[Memory]:

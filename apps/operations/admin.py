@@ -11,8 +11,10 @@ from django.utils.translation import gettext_lazy as _
 
 from apps.common.errors import TenetError
 from apps.common.tenancy import current_tenant
+from apps.operations.customers import screens as _customers  # noqa: F401 - registers its screens
 from apps.operations.one_file.applying import apply_file
 from apps.operations.one_file.exporting import CONTENT_TYPE, export_file
+from apps.operations.retention import screens as _retention  # noqa: F401 - registers its screen
 from apps.tenants.access import Permission
 from apps.tenants.console.forms import ConsoleForm
 from apps.tenants.console.pages import Menu

@@ -2,14 +2,18 @@ from django.http import HttpResponse
 from ninja import Router
 
 from apps.common.rest.problems import problem
+from apps.operations.customers import api as customers
 from apps.operations.one_file.applying import apply_file
 from apps.operations.one_file.exporting import CONTENT_TYPE, export_file
 from apps.operations.one_file.faults import Refused
 from apps.operations.one_file.report import Report
+from apps.operations.retention import api as retention
 from apps.tenants.access import Permission
 from apps.tenants.api.gate import ApiRequest, Requires
 
 router = Router(tags=["Configuration"])
+router.add_router("", customers.router)
+router.add_router("", retention.router)
 MANAGE = Requires(Permission.MANAGE_TENANT)
 
 _TOML = {"content": {CONTENT_TYPE: {"schema": {"type": "string"}}}}
@@ -17,7 +21,7 @@ _TOML = {"content": {CONTENT_TYPE: {"schema": {"type": "string"}}}}
 
 @router.get("/configuration", auth=MANAGE, openapi_extra={"responses": {200: {"description": "OK", **_TOML}}})
 def export_configuration(request: ApiRequest) -> HttpResponse:
-    """Surfaces, sources, providers, routes, prompts, policies and budgets, as one TOML file."""
+    """Surfaces, sources, providers, routes, prompts, policies, budgets and retention, as one TOML file."""
     return HttpResponse(export_file(actor=request.auth), content_type=f"{CONTENT_TYPE}; charset=utf-8")
 
 

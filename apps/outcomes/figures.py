@@ -1,10 +1,11 @@
 """The dashboard's figures. The console, REST and the CSV export all read them from here."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
 from typing import Any
 
-from django.db.models import Count, DateField, Q, Sum
+from django.db.models import Count, DateField, Q, QuerySet, Sum
 from django.db.models.functions import Cast
 
 from apps.budgets.configuration import visible_budgets
@@ -13,7 +14,7 @@ from apps.budgets.models import Counter
 from apps.budgets.standing import Standing, standings_of
 from apps.conversations.models import Handoff
 from apps.inference.models import DailyUsage
-from apps.outcomes.models import Lead, Outcome, Resolution, Status, TurnTally
+from apps.outcomes.models import DeletedTally, Lead, Outcome, Resolution, Status, TurnTally
 from apps.outcomes.periods import Period
 from apps.outcomes.totals import STARS, Totals, share
 from apps.tenants.access import Actor, Grant, Permission, authorize
@@ -78,22 +79,26 @@ def figures_for(period: Period, *, actor: Actor) -> Figures:
     return Figures(period, daily, Totals.of(daily), budgets)
 
 
-def _add_outcomes(days: dict[date, Totals], chosen: Q) -> None:
+def counts_by(outcomes: QuerySet[Outcome], *fields: str) -> Iterator[tuple[list[Any], dict[str, int]]]:
+    """Each combination of the fields' values, with the counts of its outcomes."""
     counted = _COUNTED | {f"rated_{stars}": Q(rating=stars) for stars in STARS}
-    rows = (
-        Outcome.objects.filter(chosen)
-        .values("day")
-        .annotate(
-            **{name: Count("day", filter=test) for name, test in counted.items()},
-            conversations=Count("*"),
-            up=Sum("thumbs_up"),
-            down=Sum("thumbs_down"),
-        )
+    rows: Any = outcomes.values(*fields).annotate(
+        **{name: Count("day", filter=test) for name, test in counted.items()},
+        conversations=Count("*"),
+        up=Sum("thumbs_up"),
+        down=Sum("thumbs_down"),
     )
     for row in rows:
-        counts = days[row["day"]].counts
-        counts.update({name: row[name] for name in ("conversations", *counted)})  # type: ignore[literal-required]
-        counts.update(thumbs_up=row["up"], thumbs_down=row["down"])
+        counts = {name: row[name] for name in ("conversations", *counted)}
+        yield [row[field] for field in fields], counts | {"thumbs_up": row["up"], "thumbs_down": row["down"]}
+
+
+def _add_outcomes(days: dict[date, Totals], chosen: Q) -> None:
+    for [day], counts in counts_by(Outcome.objects.filter(chosen), "day"):
+        days[day].counts.update(counts)
+    for deleted in DeletedTally.objects.filter(chosen):
+        days[deleted.day].counts.update(deleted.counts)
+        days[deleted.day].handoffs.update(deleted.handoffs)
 
 
 def _add_turns(days: dict[date, Totals], chosen: Q) -> None:
@@ -123,4 +128,4 @@ def _add_handoffs(days: dict[date, Totals], period: Period, grant: Grant) -> Non
     # Django keeps the connection in UTC, and a cast is several times quicker than naming the zone.
     by_day = handoffs.annotate(day=Cast("created_at", DateField())).values_list("day", "reason")
     for day, reason, count in by_day.annotate(count=Count("*")):
-        days[day].handoffs[reason] = count
+        days[day].handoffs[reason] += count

@@ -97,6 +97,18 @@ class TurnTally(models.Model):
         return f"{self.day}, {self.milliseconds} ms"
 
 
+class DeletedTally(models.Model):
+    """What conversations that have been deleted add to the dashboard, summed by UTC day and scopes."""
+
+    day = models.DateField(db_index=True)
+    scopes = ArrayField(models.TextField())
+    counts = models.JSONField(default=dict)
+    handoffs = models.JSONField(default=dict, help_text="By reason.")
+
+    def __str__(self) -> str:
+        return str(self.day)
+
+
 class LeadRule(models.Model):
     class Source(models.TextChoices):
         MESSAGE = "message", _("What the customer writes")

@@ -111,3 +111,24 @@ class Principles(Guidance):
     class Meta:
         proxy = True
         verbose_name = verbose_name_plural = _("principles")
+
+
+class Retention(models.Model):
+    """The tenant's own periods, in days. An empty one, or no row at all, means the installation's."""
+
+    id = models.PositiveSmallIntegerField(primary_key=True, default=1, editable=False)
+    conversation_days = models.PositiveIntegerField(null=True)
+    memory_days = models.PositiveIntegerField(null=True)
+    trace_days = models.PositiveIntegerField(null=True)
+    archive_days = models.PositiveIntegerField(null=True)
+    run_days = models.PositiveIntegerField(null=True)
+    delivery_days = models.PositiveIntegerField(null=True)
+    event_days = models.PositiveIntegerField(null=True)
+    audit_days = models.PositiveIntegerField(null=True)
+
+    class Meta:
+        verbose_name = verbose_name_plural = _("retention")
+        constraints = [models.CheckConstraint(condition=models.Q(id=1), name="one_retention")]
+
+    def __str__(self) -> str:
+        return str(self._meta.verbose_name)

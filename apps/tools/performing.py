@@ -13,6 +13,7 @@ from apps.common.errors import Conflict, TenetError
 from apps.inference import gateway
 from apps.inference.models import Route
 from apps.inference.requests import chat_call
+from apps.inference.traces import traced_for
 from apps.jobs.outbox import JobKind, Queue
 from apps.prompts.registry import resolve_prompt
 from apps.tenants import audit
@@ -109,7 +110,8 @@ def _call_model(step: Step) -> _Outcome:
             route=Route(feature="chat", chain=[spec["model"]]) if spec["model"] else None,
             seconds=_MODEL_SECONDS,
         )
-        result = gateway.complete(call)
+        with traced_for(step.run.conversation_id, step.run.customer_id):
+            result = gateway.complete(call)
     except TenetError as error:
         return _Outcome(Step.Status.FAILED, error=str(error))
     if not result.stop.is_clean:

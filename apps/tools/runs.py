@@ -1,13 +1,10 @@
 """Starting, cancelling and resuming runs."""
 
 from collections.abc import Iterable, Mapping
-from datetime import timedelta
 from typing import Any
 
-from django.conf import settings
 from django.db import transaction
 from django.db.models import QuerySet
-from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from apps.common.database.connections import lock_until_commit
@@ -15,6 +12,7 @@ from apps.common.errors import Conflict
 from apps.common.validation import check_text
 from apps.jobs.daily import DAILY
 from apps.jobs.outbox import JobKind, Queue
+from apps.policies.periods import Kept, delete_expired
 from apps.tenants import audit
 from apps.tenants.access import Actor, Permission, authorize
 from apps.tools import progress
@@ -137,7 +135,8 @@ def _copy(position: int, defined: Single) -> Step:
 
 
 def _forget_old_runs() -> None:
-    Run.objects.filter(finished_at__lt=timezone.now() - timedelta(days=settings.TENET_RUN_DAYS)).delete()
+    delete_expired(Run.objects.all(), Kept.RUNS, by="finished_at", again=FORGET)
 
 
-DAILY.append(JobKind("runs.forget", Queue.INDEXING, _forget_old_runs))
+FORGET = JobKind("runs.forget", Queue.INDEXING, _forget_old_runs)
+DAILY.append(FORGET)

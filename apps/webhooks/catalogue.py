@@ -26,6 +26,7 @@ EVENTS = {
     "feedback.*": _("All feedback"),
     "feedback.thumb": _("A reply got a thumb"),
     "feedback.rated": _("A conversation was rated"),
+    "customer.*": _("A customer was erased"),
     "prompt.*": _("Every change to a prompt"),
     "prompt.published": _("A version was published"),
     "prompt.rolled_back": _("A prompt was rolled back"),

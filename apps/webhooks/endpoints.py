@@ -15,6 +15,7 @@ from apps.common.lookup import find
 from apps.common.tenancy import tenant_key
 from apps.common.validation import check_text
 from apps.jobs.outbox import JobKind, Queue
+from apps.policies.periods import Kept, delete_expired
 from apps.secrets.store import forget_credential, keep_credential
 from apps.tenants import audit
 from apps.tenants.access import Actor, Permission, authorize
@@ -25,7 +26,6 @@ from apps.webhooks.values import check_url, new_secret
 
 MAX_WEBHOOKS = 20
 OVERLAP = timedelta(hours=24)
-KEPT = timedelta(days=30)
 
 
 @dataclass(frozen=True)
@@ -133,7 +133,7 @@ def prune() -> None:
     for webhook in Webhook.objects.filter(previous_secret_until__lt=timezone.now()):
         forget_credential(webhook.previous_secret)
         Webhook.objects.filter(id=webhook.id).update(previous_secret="", previous_secret_until=None)
-    Delivery.objects.filter(created_at__lt=timezone.now() - KEPT).delete()
+    delete_expired(Delivery.objects.all(), Kept.DELIVERIES, by="created_at", again=PRUNE)
 
 
 PRUNE = JobKind("webhooks.prune", Queue.INDEXING, prune)

@@ -169,7 +169,7 @@ def test_pruning_reaches_only_the_sections_that_the_file_has(in_acme):
     assert apply(text, prune=True).changes == preview.changes
 
     left = tomllib.loads(export())
-    assert list(left) == ["format", "surfaces", "sources", "prompts", "policies"]
+    assert list(left) == ["format", "surfaces", "sources", "prompts", "policies", "retention"]
     assert {each["kind"] for each in left["surfaces"]} == {
         name for name in KINDS if KINDS[name].built_in_name
     }

@@ -115,7 +115,7 @@ def test_a_bad_period_is_named(acme):
 
 def test_query_counts_do_not_grow(history, django_assert_num_queries):
     for days in (1, 366):
-        with django_assert_num_queries(7):
+        with django_assert_num_queries(8):
             figures_for(Period.of(days=days), actor=SYSTEM)
     console, paths = history.console_as(Role.ADMIN), ("dashboard/?days=365", "outcomes/outcome/")
 

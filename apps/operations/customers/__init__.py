@@ -1,0 +1,1 @@
+"""Export and erasure of one customer. Retention deletes conversations by the same steps."""
