@@ -13,7 +13,7 @@ import psutil
 from eval.homes import own_home
 from tenet.bootstrap import application
 
-BENCHMARKS = ("start", "chat", "turns", "models", "burst", "indexing", "search", "tenants")
+BENCHMARKS = ("start", "chat", "turns", "models", "burst", "indexing", "search", "tenants", "first_start")
 
 
 @click.command()

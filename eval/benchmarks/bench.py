@@ -112,10 +112,11 @@ def started(command: Sequence[str | Path], ready_at: str, **environment: str) ->
 
 
 @contextmanager
-def tenet_up(provider_url: str = "") -> Iterator[Running]:
+def tenet_up(provider_url: str = "", **environment: str) -> Iterator[Running]:
     url = f"http://127.0.0.1:{(port := free_port())}"
     command = [sys.executable, "-m", "tenet", "up", "--no-demo", "--port", str(port)]
-    with started(command, f"{url}/readyz", TENET_ALLOW_HOSTS=httpx.URL(provider_url).netloc.decode()) as pid:
+    allowed = httpx.URL(provider_url).netloc.decode()
+    with started(command, f"{url}/readyz", TENET_ALLOW_HOSTS=allowed, **environment) as pid:
         yield Running(url, pid)
 
 
