@@ -1,5 +1,6 @@
 """The `tenet` command. Its modules import Django late, so that `--help` is quick."""
 
+import os
 from typing import Any
 
 import click
@@ -10,6 +11,7 @@ from tenet.cli import (
     backups,
     configuration,
     customers,
+    doctor,
     evaluation,
     ingest,
     migrate,
@@ -30,8 +32,11 @@ class _Commands(click.Group):
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="tenet")
-def main() -> None:
+@click.pass_context
+def main(context: click.Context) -> None:
     """A support agent that answers only what your sources support."""
+    # PostgreSQL lists connections under this name, which is how `tenet doctor` sees what is running.
+    os.environ["PGAPPNAME"] = f"tenet {context.invoked_subcommand}"
 
 
 for command in (
@@ -45,6 +50,7 @@ for command in (
     migrate.migrate,
     backups.backup,
     backups.restore,
+    doctor.doctor,
     tenants.tenant,
     people.user,
     people.key,

@@ -1,7 +1,7 @@
 """The database and the broker: those that the environment names, or else this home's embedded ones."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 
 from apps.common.errors import Unavailable
@@ -22,10 +22,10 @@ def redis_url() -> str:
 
 
 @contextmanager
-def running_services() -> Iterator[None]:
+def running_services(kinds: Sequence[type[Server]] = KINDS) -> Iterator[None]:
     """Of one home's processes, the first in starts the embedded servers and the last out stops them."""
-    _check_outside_services()
-    servers = _embedded_servers()
+    _check_outside_services(kinds)
+    servers = _embedded_servers(kinds)
     if not servers:
         yield
         return
@@ -46,19 +46,19 @@ def running_services() -> Iterator[None]:
 
 def revive_services() -> None:
     """Restarts an embedded server that has died. Call it inside `running_services`."""
-    for server in _embedded_servers():
+    for server in _embedded_servers(KINDS):
         with _control():
             if not server.is_running():
                 report(f"{server.name} stopped. Starting it again.")
                 server.ensure_running()
 
 
-def _embedded_servers() -> list[Server]:
-    return [kind() for kind in KINDS if not os.environ.get(kind.variable)]
+def _embedded_servers(kinds: Sequence[type[Server]]) -> list[Server]:
+    return [kind() for kind in kinds if not os.environ.get(kind.variable)]
 
 
-def _check_outside_services() -> None:
-    for kind in KINDS:
+def _check_outside_services(kinds: Sequence[type[Server]]) -> None:
+    for kind in kinds:
         if (url := os.environ.get(kind.variable)) and (problem := kind.problem(url)):
             raise Unavailable(f"Cannot use {kind.variable}: {problem}.")
 
