@@ -1,6 +1,7 @@
 """This release's migrations, and the models as they stood after any earlier release's."""
 
 from functools import cache
+from typing import cast
 
 from django.db.migrations import Migration
 from django.db.migrations.graph import MigrationGraph
@@ -14,7 +15,7 @@ Key = tuple[str, str]
 
 
 def graph() -> MigrationGraph:
-    return _loader().graph
+    return cast(MigrationGraph, _loader().graph)
 
 
 @cache
@@ -32,7 +33,7 @@ def check_known(applied: frozenset[Key]) -> None:
 
 def in_order(applied: frozenset[Key]) -> list[Migration]:
     keys = dict.fromkeys(key for leaf in graph().leaf_nodes() for key in graph().forwards_plan(leaf))
-    return [graph().nodes[key] for key in keys if key in applied]
+    return [_loader().disk_migrations[key] for key in keys if key in applied]
 
 
 @cache

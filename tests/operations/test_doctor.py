@@ -27,6 +27,7 @@ from apps.surfaces.models import Health, Surface
 from apps.tenants.access import SYSTEM
 from apps.tenants.lifecycle import create_tenant
 from apps.tenants.models import Tenant
+from tenet.bootstrap import close_database
 from tenet.doctor import CHECKS, machine
 from tenet.local.services import database_url
 from tests.local.homes import ROOT, Home, free_port
@@ -182,10 +183,12 @@ def test_the_servers_limits_a_full_disk_and_a_closed_bucket(database, storage, m
     storage.interfere = lambda request: s3_error(403, "AccessDenied")
     monkeypatch.setattr(machine, "LOW_BYTES", 2**62)
     monkeypatch.setattr(machine, "NEARLY_FULL_BYTES", 2**62)
+    close_database()  # The pool's idle connections would be counted, and then be gone.
     with ExitStack() as stack:
         broker().config_set("maxmemory-policy", "allkeys-lru")
         stack.callback(broker().config_set, "maxmemory-policy", "noeviction")
-        for _ in range(int(run_sql("SHOW max_connections")[0][0]) - 14):
+        [(used,)] = run_sql("SELECT count(*) FROM pg_stat_activity WHERE backend_type = 'client backend'")
+        for _ in range(int(run_sql("SHOW max_connections")[0][0]) - used - 3):
             stack.enter_context(psycopg.connect(database_url()))
         found = examined()
     assert "eviction policy is allkeys-lru" in found["redis"]
