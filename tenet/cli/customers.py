@@ -94,7 +94,7 @@ def _described(which: "WhichCustomer") -> str:
         "approved answers": person.answers().count() + person.answers_to_their_gaps().count(),
         "test cases": person.test_cases().count(),
     }
-    who = ", ".join(map(str, person.customers)) or "No customer has that name"
+    who = ", ".join(map(str, person.customers)) or "No customer was found"
     return printable(f"{who}. {', '.join(f'{name}: {count:,}' for name, count in counts.items())}.")
 
 
@@ -106,10 +106,9 @@ def _finish_erasures() -> None:
 
     finishing.resume_unfinished()
     only = {"tenant": current_tenant().id, "kind": finishing.FINISH.name}
-    while finishing.jobs().exists():
+    while finishing.jobs().filter(error="").exists():
         if not run_next(finishing.FINISH.queue, only=only):
             time.sleep(0.2)
-        elif failed := finishing.jobs().exclude(error="").first():
-            raise click.ClickException(
-                printable(f"Their conversations are gone, but not yet all the rest. {failed.error}")
-            )
+    if failed := finishing.jobs().exclude(error="").first():
+        cause = f"Their conversations are gone, but not yet all the rest. {failed.error}"
+        raise click.ClickException(printable(f"{cause}\nOnce that is mended, run this command again."))

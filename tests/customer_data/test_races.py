@@ -3,6 +3,7 @@
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from itertools import count
 
 import pytest
 from django.core.files.storage import FileSystemStorage
@@ -101,7 +102,7 @@ def a_replay(world):
 
 
 def a_call_to_the_model_api(world):
-    return lambda: chat(world)
+    return lambda: chat(world, 7)
 
 
 @pytest.mark.parametrize("begin", [a_turn, learning, a_workflow, a_replay, a_call_to_the_model_api])
@@ -189,6 +190,10 @@ def test_erasures_and_messages_at_once_leave_no_half(in_acme):
     assert in_acme.api.get("/dashboard").json()["total"]["conversations"] == 1
 
 
+def folder_of(world, settings):
+    return settings.MEDIA_ROOT / world.tenant.schema_name / "traces"
+
+
 class Killed(BaseException):
     """Nothing catches it, as nothing catches SIGKILL."""
 
@@ -200,38 +205,41 @@ def archived(in_acme, model, monkeypatch):
     monkeypatch.setattr(archives, "FILES_AT_ONCE", 2)
     model.serve(in_acme)
     for number in range(3):
-        chat(in_acme, text=f"Greet {WORD} {number}.")
+        chat(in_acme, 7 if number else "7", f"Greet {WORD} {number}.")
         chat(in_acme, "8", f"Greet another {number}.")
     archive_traces()
     return export(in_acme.api, external_id="8")["model_calls"]
 
 
-@pytest.mark.parametrize("step", ["_save", "delete"])
+@pytest.mark.parametrize(("step", "time"), [("_save", 1), ("_save", 2), ("delete", 2), ("delete", 3)])
 def test_a_worker_that_is_killed_while_it_rewrites_an_archive_loses_nobody_elses_traces(
-    in_acme, archived, monkeypatch, step
+    in_acme, archived, monkeypatch, settings, step, time
 ):
-    save = FileSystemStorage._save
+    works, calls, folder = getattr(FileSystemStorage, step), count(1), folder_of(in_acme, settings)
+    names = sorted(folder.iterdir())
 
-    def die(storage, name, content=None):
-        if content:
-            content.truncate(content.size // 2)
-            save(storage, name, content)
+    def dies(storage, name, *content):
+        if next(calls) < time:
+            return works(storage, name, *content)
+        for half in content:
+            half.truncate(half.size // 2)
+            works(storage, name, half)
         raise Killed
 
     erasure = made(in_acme.api.post("/erasures", {"external_id": "7"}))
     with monkeypatch.context() as patch, pytest.raises(Killed):
-        patch.setattr(FileSystemStorage, step, die)
+        patch.setattr(FileSystemStorage, step, dies)
         go_on_erasing()
     assert export(in_acme.api, external_id="8")["model_calls"] == archived
 
     Job.objects.update(leased_until=Now())
-    assert finished(in_acme, erasure)["removed"]["traces"] == 3
-    assert places_with(in_acme.tenant, WORD) == set()
+    finished(in_acme, erasure)
+    assert places_with(in_acme.tenant, WORD) == set() and sorted(folder.iterdir()) == names
     assert export(in_acme.api, external_id="8")["model_calls"] == archived and len(archived) == 3
 
 
 def test_a_damaged_archive_is_named_and_the_erasure_is_taken_up_again_each_night(in_acme, archived, settings):
-    damaged, cut_short, _ = sorted((settings.MEDIA_ROOT / in_acme.tenant.schema_name / "traces").iterdir())
+    damaged, cut_short, _ = sorted(folder_of(in_acme, settings).iterdir())
     whole = damaged.read_bytes()
     damaged.write_bytes(b"Not gzip")
     cut_short.write_bytes(cut_short.read_bytes()[:-30])

@@ -1,6 +1,5 @@
 from datetime import timedelta
 
-import pytest
 from django.db.models.functions import Now
 from django.utils import timezone
 
@@ -182,10 +181,10 @@ def test_rest_the_console_and_the_file_set_the_same_periods(in_acme):
     assert last.details == {"periods": {"event_days": 14, "memory_days": "default"}}
 
 
-@pytest.mark.parametrize("period", ["0", "-1", "36501", str(10**18), "1.5", "true", '"30"', '"never"', "[]"])
-def test_a_bad_period_is_refused_by_name(in_acme, period):
-    refused = in_acme.api.call("PATCH", "/retention", f'{{"memory_days": 5, "run_days": {period}}}')
-    assert refused.status_code == 422 and "run_days" in refused.json()["detail"]
-    assert "number of days" in faults_of(f"[retention]\nrun_days = {period}")["retention.run_days"]
+def test_a_bad_period_is_refused_by_name(in_acme):
+    for period in ("0", "-1", "36501", str(10**18), "1.5", "true", '"30"', '"never"', "[]"):
+        refused = in_acme.api.call("PATCH", "/retention", f'{{"memory_days": 5, "run_days": {period}}}')
+        assert refused.status_code == 422 and "run_days" in refused.json()["detail"], period
+        assert "number of days" in faults_of(f"[retention]\nrun_days = {period}")["retention.run_days"]
     assert in_acme.api.call("PATCH", "/retention", {"runs_days": 5}).status_code == 422
     assert in_acme.api.get("/retention").json()["memory_days"] == "default"

@@ -190,6 +190,18 @@ def test_the_commands(in_acme, tenet):
     assert json.loads(tenet("erase", f"--email={ADDRESS}", "--yes", "--json").stdout)["status"] == "finished"
 
 
+def test_the_command_says_why_it_cannot_finish_and_finishes_when_it_is_run_again(in_acme, tenet, settings):
+    mention("I own a Heron.")
+    damaged = settings.MEDIA_ROOT / in_acme.tenant.schema_name / "traces" / f"2020-01-01-{uuid4()}.jsonl.gz"
+    damaged.parent.mkdir(parents=True)
+    damaged.write_bytes(b"Not gzip")
+    failed = tenet("erase", "--external-id=7", "--yes")
+    assert failed.exit_code == 1 and damaged.name in failed.stderr
+    damaged.unlink()
+    assert tenet("erase", "--external-id=7", "--yes").exit_code == 0
+    assert places_with(in_acme.tenant, "Heron") == set()
+
+
 def test_the_console(in_acme):
     conversation = hand_off(name=HOSTILE, email=ADDRESS).conversation
     admin, agent = in_acme.console_as(Role.ADMIN), in_acme.console_as(Role.AGENT)

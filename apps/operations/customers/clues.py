@@ -14,6 +14,7 @@ from apps.inference.traces import CONVERSATION_KEY, CUSTOMER_KEY, customer_mark
 USER_KEY = "user"
 """In a model call's metadata: the caller's id for the customer."""
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_NUMBER = re.compile(r"[1-9][0-9]*")
 _ROWS_AT_ONCE = 500
 
 
@@ -45,13 +46,13 @@ class Clues(BaseModel):
     def traces_linked(self) -> Q:
         """The same test as `linked_among`, for the table."""
         marked = Q(**{f"metadata__{CONVERSATION_KEY}__in": sorted(self.conversations)})
-        for key, value in self._marks().items():
+        for key, value in self._marks():
             marked |= Q(metadata__contains={key: value})
         within = Q(created_at__range=self.period) if self.period else Q()
         return Q(id__in=self.traces) | Q(turn_id__in=self.turns) | (marked & within)
 
     def linked_among(self, traces: Iterable[Mapping[str, Any]]) -> list[Any]:
-        marks = self._marks().items()
+        marks = self._marks()
         return [
             trace
             for trace in traces
@@ -66,10 +67,16 @@ class Clues(BaseModel):
             return True
         return archive.first_day <= self.period[1].date() and archive.last_day >= self.period[0].date()
 
-    def _marks(self) -> dict[str, str]:
+    def _marks(self) -> list[tuple[str, object]]:
         if not self.external_id:
-            return {}
-        return {USER_KEY: self.external_id, CUSTOMER_KEY: customer_mark(self.external_id)}
+            return []
+        users = user_values(self.external_id)
+        return [(CUSTOMER_KEY, customer_mark(self.external_id)), *((USER_KEY, user) for user in users)]
+
+
+def user_values(external_id: str) -> list[object]:
+    """Many sites' ids are numbers, and their software may send one as such."""
+    return [external_id, int(external_id)] if _NUMBER.fullmatch(external_id) else [external_id]
 
 
 def ids_in(text: str) -> set[str]:

@@ -79,7 +79,9 @@ def _erase(which: WhichCustomer, actor: Actor) -> Erasure:
         ReplyAddress.objects.filter(address=person.email.lower()).update(address="")
         EmailedReply.objects.filter(address=person.email.lower()).delete()
     erasure = finishing.promise(clues, requested_by=actor.label, customer_ids=still_there, removed=removed)
-    audit.record("customer.erased", erasure, actor=actor, customer_ids=[*map(str, still_there)], removed=removed)
+    audit.record(
+        "customer.erased", erasure, actor=actor, customer_ids=[*map(str, still_there)], removed=removed
+    )
     return visible_erasures(actor).get(id=erasure.id)
 
 

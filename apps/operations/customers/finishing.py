@@ -45,8 +45,8 @@ def promise(clues: Clues, **receipt: Any) -> Erasure:
 
 @transaction.atomic
 def resume_unfinished() -> None:
-    """Those whose job was given up, or discarded."""
-    jobs().filter(dead_at__isnull=False).delete()
+    """A fresh job for each whose own has failed, or was discarded."""
+    jobs().filter(lease=None).exclude(error="").delete()
     promised = jobs().values_list(KT("payload__erasure_id"), flat=True)
     for erasure in Erasure.objects.filter(finished_at=None).exclude(id__in=list(promised)).only("id"):
         _enqueue(erasure)
