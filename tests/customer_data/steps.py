@@ -18,6 +18,7 @@ from apps.jobs.runner import drain, run_next
 from tests.evals.testing import made
 from tests.world import eventually
 
+_NOTHING_TO_DO_WITH_IT = ("spaces.mend", "budgets.prune", "tools.discover_all", "documents.enrich_daily")
 _READ_REDIS = {
     b"string": lambda key: broker().get(key),
     b"list": lambda key: broker().lrange(key, 0, -1),
@@ -70,6 +71,7 @@ def age(rows, days, *fields):
 
 def a_night_passes():
     schedule_daily_jobs()
+    Job.objects.filter(kind__in=_NOTHING_TO_DO_WITH_IT).delete()
     Job.objects.filter(queue="indexing").update(due_at=timezone.now())
     drain("indexing")
 

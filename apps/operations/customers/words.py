@@ -45,16 +45,19 @@ class OwnWords:
 
     def __init__(self, said: Mapping[str, str]) -> None:
         self._said = said
-        self._telling = [*filter(is_telling, said)]
+        self._words = {plain: sorted(plain.split(), key=len, reverse=True) for plain in said}
         self._is_own: dict[str, bool] = {}
 
     def stand_in(self, value: Any) -> bool:
         """Whether a text, or any text inside a JSON value, holds one of their messages."""
-        for text in map(_plain, _strings_in(value)):
-            found = [plain for plain in self._telling if plain in text]
-            if any(map(self._only_theirs, [*found, text] if text in self._said else found)):
-                return True
-        return False
+        return any(self._only_theirs(plain) for text in _strings_in(value) for plain in self._found_in(text))
+
+    def _found_in(self, text: str) -> list[str]:
+        # Making a text plain is slow, and nearly every text lacks one of the words.
+        has = text.casefold().__contains__
+        likely = [plain for plain, words in self._words.items() if all(map(has, words))]
+        whole = _plain(text) if likely else ""
+        return [plain for plain in likely if _holds(whole, plain)]
 
     def _only_theirs(self, plain: str) -> bool:
         if plain not in self._is_own:
@@ -62,11 +65,10 @@ class OwnWords:
         return self._is_own[plain]
 
     def _is_also_anothers(self, plain: str) -> bool:
-        anywhere, written = is_telling(plain), self._said[plain]
-        test = "icontains" if anywhere else "iexact"
+        test, written = "icontains" if is_telling(plain) else "iexact", self._said[plain]
         by_people = Message.objects.filter(conversation__is_trial=False).exclude(role=Message.Role.ASSISTANT)
         return (
-            any(plain in text if anywhere else plain == text for text in self._in_test_cases)
+            any(_holds(text, plain) for text in self._in_test_cases)
             or by_people.filter(**{f"text__{test}": written}).exists()
             or Unanswered.objects.filter(**{f"wording__{test}": written}).exists()
         )
@@ -74,6 +76,10 @@ class OwnWords:
     @cached_property
     def _in_test_cases(self) -> set[str]:
         return {*map(_plain, _strings_in(list(Case.objects.values_list("content", flat=True))))}
+
+
+def _holds(text: str, plain: str) -> bool:
+    return plain in text if is_telling(plain) else plain == text
 
 
 def _plain(text: str) -> str:
