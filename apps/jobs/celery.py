@@ -3,8 +3,6 @@
 from celery import Celery
 from django.conf import settings
 
-SWEEP_SECONDS = 3
-
 app = Celery("tenet")
 app.conf.update(
     broker_url=settings.REDIS_URL.replace("unix://", "redis+socket://", 1).replace("?db=", "?virtual_host="),
@@ -20,12 +18,4 @@ app.conf.update(
     worker_cancel_long_running_tasks_on_connection_loss=False,  # A job needs only PostgreSQL to finish.
     worker_enable_remote_control=False,
     worker_hijack_root_logger=False,
-    beat_schedule={
-        "schedule": {"task": "jobs.schedule", "schedule": 600, "options": {"expires": 600}},
-        "sweep": {
-            "task": "jobs.sweep",
-            "schedule": SWEEP_SECONDS,
-            "options": {"expires": 10 * SWEEP_SECONDS},
-        },
-    },
 )

@@ -1,11 +1,10 @@
 """Work that every tenant needs once a day."""
 
-from datetime import timedelta
+from datetime import UTC, timedelta
 
 from django.apps import apps
 from django.conf import settings
-from django.db import transaction
-from django.utils import timezone
+from django.db import connection, transaction
 
 from apps.common.database.connections import lock_until_commit
 from apps.jobs.models import Job
@@ -20,7 +19,10 @@ _HOUR_UTC = 3
 def schedule_daily_jobs() -> None:
     """Give each tenant its next job of each kind. Any number of schedulers may call it at any time."""
     lock_until_commit("daily")
-    now = timezone.now()
+    # The clock that makes jobs due. By a slower one, the job that has just run would be promised again.
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT clock_timestamp()")
+        now = cursor.fetchone()[0].astimezone(UTC)
     due = now.replace(hour=_HOUR_UTC, minute=0, second=0, microsecond=0) + timedelta(
         days=now.hour >= _HOUR_UTC
     )

@@ -31,9 +31,9 @@ def runnable_jobs() -> QuerySet[Job]:
 
 
 @transaction.atomic
-def claim(queue: str, **only: object) -> Job | None:
+def claim(queue: str, *only: Q) -> Job | None:
     """Lease the next job. Tenants take turns, so that one's backlog does not hold up the rest."""
-    jobs = runnable_jobs().filter(queue=queue, **only).select_for_update(skip_locked=True, of=["self"])
+    jobs = runnable_jobs().filter(*only, queue=queue).select_for_update(skip_locked=True, of=["self"])
     jobs = jobs.select_related("tenant").order_by("tenant_id", "id")
     previous = _last_served.pop(queue, None)
     job = (previous and jobs.filter(Q(tenant__gt=previous) | Q(tenant=None)).first()) or jobs.first()

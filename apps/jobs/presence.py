@@ -1,7 +1,6 @@
 """Which queues have a living worker."""
 
 import threading
-import time
 import uuid
 from collections.abc import Collection
 from contextlib import suppress
@@ -13,10 +12,13 @@ from apps.common.broker import broker
 _BEAT_SECONDS = 1
 _SILENCE_SECONDS = 8
 
+leaving = threading.Event()
+"""Set once this worker has been asked to stop. It finishes its jobs, and takes no more."""
+
 
 def has_worker(queue: str) -> bool:
     try:
-        return bool(broker().zcount(_key(queue), time.time() - _SILENCE_SECONDS, "+inf"))
+        return bool(broker().zcount(_key(queue), _now() - _SILENCE_SECONDS, "+inf"))
     except RedisError:
         return False
 
@@ -29,11 +31,12 @@ class Heartbeat(threading.Thread):
         self._stopping = threading.Event()
 
     def run(self) -> None:
-        while not self._stopping.is_set():
+        while not (self._stopping.is_set() or leaving.is_set()):
             with suppress(RedisError):  # Celery reports the outage, and the next beat tries again.
+                now = _now()
                 for key in self._keys:
-                    broker().zadd(key, {self._worker: time.time()})
-                    broker().zremrangebyscore(key, "-inf", time.time() - _SILENCE_SECONDS)
+                    broker().zadd(key, {self._worker: now})
+                    broker().zremrangebyscore(key, "-inf", now - _SILENCE_SECONDS)
             self._stopping.wait(_BEAT_SECONDS)
         with suppress(RedisError):
             for key in self._keys:
@@ -42,6 +45,11 @@ class Heartbeat(threading.Thread):
     def stop(self) -> None:
         self._stopping.set()
         self.join(timeout=2)
+
+
+def _now() -> int:
+    """By Redis's clock, so machines need not agree on the time."""
+    return broker().time()[0]
 
 
 def _key(queue: str) -> str:

@@ -7,10 +7,11 @@ from contextlib import AbstractContextManager
 from datetime import timedelta
 
 from django.db import transaction
-from django.db.models import Case, F, When
+from django.db.models import Case, F, Q, When
 from django.db.models.functions import Now
 from opentelemetry.trace import SpanKind
 
+from apps.common.broker import broker
 from apps.common.database.connections import release_connection
 from apps.common.errors import TenetError
 from apps.common.telemetry import names
@@ -19,18 +20,21 @@ from apps.common.tenancy import enter_tenant, outside_tenants
 from apps.jobs.leases import claim, renewing, runnable_jobs, still_held
 from apps.jobs.models import Job, Queue
 from apps.jobs.outbox import KINDS, GiveUp, Postponed, wake
+from apps.jobs.shares import SHARES
 
 logger = logging.getLogger(__name__)
 
 MAX_BACKOFF_SECONDS = 300
 _LONGEST_TIMER_SECONDS = 30  # A worker keeps timers in memory, and the sweep is soon enough for the rest.
+_MOST_WAKE_UPS = 16
 _ATTEMPTS_AT_UNKNOWN_KIND = 8  # During an upgrade, a newer worker may know it.
 
 
 def run_next(queue: str, *, only: Mapping[str, object] | None = None) -> bool:
     """Run one job, and say whether there was one. `only` filters the jobs by their fields."""
     with outside_tenants():
-        job = claim(queue, **only or {})
+        room = SHARES[queue].room_for()
+        job = None if room is None else claim(queue, room, Q(**only or {}))
         if job is None:
             return False
         about = {names.JOB: job.kind, names.QUEUE: job.queue, names.ATTEMPT: job.attempts}
@@ -43,7 +47,7 @@ def run_next(queue: str, *, only: Mapping[str, object] | None = None) -> bool:
 
 def _run(job: Job) -> Exception | None:
     try:
-        with renewing(job):
+        with SHARES[job.queue].place_for(job.tenant_id), renewing(job):
             _attempt(job)
     except Postponed as asked:
         _postpone(job, asked.seconds)
@@ -70,8 +74,10 @@ def drain(*queues: str) -> None:
 def sweep() -> None:
     """Wake the queues that have work: retries now due, expired leases and whatever Redis lost."""
     for queue in Queue.values:
-        if runnable_jobs().filter(queue=queue).exists():
-            wake(queue)
+        # A wake-up sets one thread going, and what a killed worker left should not be done one at a time.
+        if due := runnable_jobs().filter(queue=queue)[:_MOST_WAKE_UPS].count():
+            for _ in range(due - broker().llen(queue)):
+                wake(queue)
 
 
 def backoff(attempts: int) -> timedelta:

@@ -12,8 +12,8 @@ from apps.common.tenancy import outside_tenants
 from apps.jobs import runner
 from apps.jobs.calls import answer_call
 from apps.jobs.celery import app
-from apps.jobs.daily import schedule_daily_jobs
 from apps.jobs.outbox import wake
+from apps.jobs.presence import leaving
 
 
 @contextmanager
@@ -27,23 +27,14 @@ def _clean_thread() -> Iterator[None]:
 
 @app.task(name="jobs.work")
 def work(queue: str) -> None:
+    if leaving.is_set():
+        wake(queue)  # For another worker.
+        return
     with _clean_thread():
         ran = runner.run_next(queue)
     # One job for each message, so that queues which share a worker take turns.
     if ran:
         wake(queue)
-
-
-@app.task(name="jobs.sweep")
-def sweep() -> None:
-    with _clean_thread():
-        runner.sweep()
-
-
-@app.task(name="jobs.schedule")
-def schedule() -> None:
-    with _clean_thread():
-        schedule_daily_jobs()
 
 
 @app.task(name="jobs.call")

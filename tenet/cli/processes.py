@@ -1,5 +1,8 @@
 """The commands that keep running. Each imports its work late, so that `tenet --help` is quick."""
 
+import os
+from pathlib import Path
+
 import click
 
 QUEUES = ("turns", "sends", "indexing")
@@ -11,6 +14,20 @@ port_option = click.option(
 )
 # How `tenet up` tells a child that the database is migrated, and that it must end when `up` does.
 supervised_option = click.option("--supervised", is_flag=True, hidden=True)
+
+
+def _in_writable_folder(context: click.Context, option: click.Parameter, file: Path | None) -> Path | None:
+    if file and not (file.parent.is_dir() and os.access(file.parent, os.W_OK)):
+        raise click.BadParameter(f"{file.parent} is not a folder that Tenet can write to.")
+    return file
+
+
+alive_option = click.option(
+    "--alive-file",
+    type=click.Path(dir_okay=False, writable=True, path_type=Path),
+    callback=_in_writable_folder,
+    help="Touch this file every few seconds, so that a probe can tell when the process is stuck.",
+)
 
 
 @click.command()
@@ -64,29 +81,32 @@ def _queue_names(context: click.Context, option: click.Parameter, value: str) ->
     callback=_queue_names,
     help="The queues to serve.",
 )
+@alive_option
 @supervised_option
-def worker(queues: list[str], supervised: bool) -> None:
+def worker(queues: list[str], alive_file: Path | None, supervised: bool) -> None:
     """Run one worker."""
     from tenet.local.roles import run_worker
 
-    run_worker(queues, supervised=supervised)
+    run_worker(queues, supervised=supervised, alive_file=alive_file)
 
 
 @click.command()
-def gateway() -> None:
+@alive_option
+def gateway(alive_file: Path | None) -> None:
     """Hold bots' long-lived connections. Several can run."""
     from tenet.local.roles import run_gateway
 
-    run_gateway()
+    run_gateway(alive_file=alive_file)
 
 
 @click.command()
+@alive_option
 @supervised_option
-def scheduler(supervised: bool) -> None:
-    """Run the scheduler. One is enough."""
+def scheduler(alive_file: Path | None, supervised: bool) -> None:
+    """Find the work that is due. One is enough, and several can run."""
     from tenet.local.roles import run_scheduler
 
-    run_scheduler(supervised=supervised)
+    run_scheduler(supervised=supervised, alive_file=alive_file)
 
 
 @click.command()

@@ -4,17 +4,28 @@ import os
 import time
 import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
+from functools import partial
+from pathlib import Path
+from types import FrameType
+from typing import Any
 
 from tenet import bootstrap
 from tenet.local.ports import LOOPBACK, check_port
 from tenet.local.services import running_services
-from tenet.local.signals import follow_supervisor, until_stopped
+from tenet.local.signals import end_within, follow_supervisor, until_stopped
 
 SOCKET_MESSAGE_BYTES = 128 * 1024  # Holds the longest customer message, escaped as JSON.
-WORKER_THREADS = 32  # Most of them wait on providers, and must leave some free for sends.
-INDEXING_THREADS = 2  # One slow file leaves the other thread free.
+THREADS_FOR_CALLS = 4  # Searches get these even when the turns have their whole share.
 INDEXING_NICENESS = 10
+DRAIN_SECONDS = 65  # Longer than a turn.
+SUPERVISED_DRAIN_SECONDS = 3  # The workers are stopping too, so there is little to wait for.
+EXIT_SECONDS = 70  # Deployments allow 75.
+# Two of every role then stay within PostgreSQL's default of 100.
+FEW_CONNECTIONS = 4
+# The pool doubles its wait for as long as it tries, so it would be back minutes after a long outage.
+RECONNECT_SECONDS = 5
+ALIVE_SECONDS = 3
 
 
 def default_public_url(port: int) -> None:
@@ -28,7 +39,12 @@ def run_web(host: str, port: int, *, supervised: bool) -> None:
     with until_stopped(), _application(supervised):
         import uvicorn
 
-        uvicorn.run(
+        class Server(uvicorn.Server):
+            def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+                end_within(EXIT_SECONDS)
+                super().handle_exit(sig, frame)
+
+        config = uvicorn.Config(
             "tenet.asgi:application",
             host=host,
             port=port,
@@ -39,8 +55,10 @@ def run_web(host: str, port: int, *, supervised: bool) -> None:
             access_log=False,
             log_config=None,
             server_header=False,
-            timeout_graceful_shutdown=3,
+            timeout_graceful_shutdown=_drain_seconds(supervised),
         )
+        config.load_app()
+        Server(config).run()
 
 
 def run_grpc(host: str, port: int, *, supervised: bool) -> None:
@@ -48,9 +66,12 @@ def run_grpc(host: str, port: int, *, supervised: bool) -> None:
     with until_stopped() as stopping, _application(supervised):
         from apps.surfaces.grpc.server import serving
 
-        with serving(host, port, is_ready=is_ready):
-            while not stopping.is_set():  # A signal that lands on one of gRPC's threads wakes no wait.
-                time.sleep(0.25)
+        with serving(host, port, is_ready=is_ready, drain_seconds=_drain_seconds(supervised)):
+            try:
+                while not stopping.is_set():  # A signal that lands on one of gRPC's threads wakes no wait.
+                    time.sleep(0.25)
+            finally:
+                end_within(EXIT_SECONDS)
 
 
 def is_ready() -> bool:
@@ -61,15 +82,30 @@ def is_ready() -> bool:
     return readyz(HttpRequest()).status_code == 200
 
 
-def run_worker(queues: Sequence[str], *, supervised: bool) -> None:
-    with until_stopped(), _application(supervised):
+def run_worker(queues: Sequence[str], *, supervised: bool, alive_file: Path | None) -> None:
+    only_indexing = set(queues) == {"indexing"}
+    with until_stopped(), _application(supervised, connections=FEW_CONNECTIONS if only_indexing else None):
+        from celery import signals
         from celery.exceptions import SecurityWarning
 
+        from apps.jobs.presence import leaving
+        from apps.jobs.shares import SHARES
         from tenet.celery import app
 
-        only_indexing = set(queues) == {"indexing"}
+        @signals.worker_ready.connect
+        def keep_showing_life(sender: Any, **_: Any) -> None:
+            _show_life(alive_file)
+            # On the loop that takes work, since a thread of its own would outlive that.
+            sender.timer.call_repeatedly(ALIVE_SECONDS, _show_life, (alive_file,))
+
+        @signals.worker_shutting_down.connect
+        def leave(**_: Any) -> None:
+            leaving.set()
+            end_within(EXIT_SECONDS)
+
         if only_indexing:
             os.nice(INDEXING_NICENESS)
+        threads = sum(SHARES[queue].in_all for queue in set(queues)) + THREADS_FOR_CALLS * ("turns" in queues)
         # Celery warns root about its own --uid option, which `tenet` does not have.
         warnings.simplefilter("ignore", SecurityWarning)
         app.start(
@@ -77,33 +113,47 @@ def run_worker(queues: Sequence[str], *, supervised: bool) -> None:
                 *("--quiet", "worker", "--pool=threads"),
                 *("--without-gossip", "--without-mingle", "--without-heartbeat"),
                 f"--queues={','.join(queues)}",
-                f"--concurrency={INDEXING_THREADS if only_indexing else WORKER_THREADS}",
+                f"--concurrency={threads}",
                 f"--hostname={'-'.join(queues)}-{os.getpid()}@%h",
             ]
         )
 
 
-def run_gateway() -> None:
-    with until_stopped() as stopping, _application(supervised=False):
+def run_gateway(*, alive_file: Path | None) -> None:
+    with until_stopped() as stopping, _application(supervised=False, connections=FEW_CONNECTIONS):
         from apps.surfaces.bridge.gateway import running_gateway
 
-        with running_gateway():
-            stopping.wait()
+        with running_gateway(on_round=partial(_show_life, alive_file)):
+            try:
+                stopping.wait()
+            finally:
+                end_within(EXIT_SECONDS)
 
 
-def run_scheduler(*, supervised: bool) -> None:
-    with until_stopped(), _application(supervised):
+def run_scheduler(*, supervised: bool, alive_file: Path | None) -> None:
+    with until_stopped() as stopping, _application(supervised, connections=FEW_CONNECTIONS):
+        from apps.jobs.backlog import report_backlogs
+        from apps.jobs.scheduler import keep_scheduling
         from apps.surfaces.bridge.gateway import running_gateway
-        from tenet.celery import app
 
+        report_backlogs()
         # Under `tenet up` it is the gateway too, which saves a process.
         with running_gateway() if supervised else nullcontext():
-            # Celery's default scheduler keeps its state in a pickle file.
-            app.start(["--quiet", "beat", "--scheduler=celery.beat:Scheduler"])
+            keep_scheduling(stopping, on_round=partial(_show_life, alive_file))
+
+
+def _drain_seconds(supervised: bool) -> int:
+    return SUPERVISED_DRAIN_SECONDS if supervised else DRAIN_SECONDS
+
+
+def _show_life(file: Path | None) -> None:
+    if file:
+        with suppress(OSError):  # The file then grows old, which is how a problem shows.
+            file.touch()
 
 
 @contextmanager
-def _application(supervised: bool) -> Iterator[None]:
+def _application(supervised: bool, *, connections: int | None = None) -> Iterator[None]:
     if supervised:
         follow_supervisor()
     # Celery would import every view to run Django's checks, and then ignore what they found.
@@ -111,8 +161,17 @@ def _application(supervised: bool) -> Iterator[None]:
     with running_services():
         bootstrap.setup_django()
         try:
+            _fit_pool(connections)
             if not supervised:
                 bootstrap.prepare_database()
             yield
         finally:
             bootstrap.close_database()
+
+
+def _fit_pool(connections: int | None) -> None:
+    from django.conf import settings
+
+    options: Any = settings.DATABASES["default"]["OPTIONS"]
+    pool = options["pool"]
+    pool.update(max_size=connections or pool["max_size"], reconnect_timeout=RECONNECT_SECONDS)

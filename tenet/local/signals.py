@@ -9,6 +9,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from types import FrameType
 
+from tenet.local.output import report
+
 ORPHAN_SECONDS = 4
 
 
@@ -32,6 +34,18 @@ def until_stopped() -> Iterator[threading.Event]:
         # Interrupted libraries fail in ways of their own.
         if not stopping.is_set():
             raise
+
+
+def end_within(seconds: float) -> None:
+    """Python waits for every busy thread before it exits, and one may be stuck for good."""
+
+    def end() -> None:
+        report(f"Work was still running after {seconds:g} s, and is cut off. Its jobs will run again.")
+        os._exit(1)
+
+    timer = threading.Timer(seconds, end)
+    timer.daemon = True
+    timer.start()
 
 
 def follow_supervisor() -> None:

@@ -5,7 +5,7 @@ import logging
 import threading
 import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -38,10 +38,12 @@ _CLOSING_SECONDS = 3
 
 
 @contextmanager
-def running_gateway() -> Iterator[None]:
+def running_gateway(*, on_round: Callable[[], None] = lambda: None) -> Iterator[None]:
     """In a thread of its own. Leaving the block closes the connections, and frees them for other gateways."""
     stopping = threading.Event()
-    thread = threading.Thread(target=lambda: loops.run(_serve(stopping)), name="gateway", daemon=True)
+    thread = threading.Thread(
+        target=lambda: loops.run(_serve(stopping, on_round)), name="gateway", daemon=True
+    )
     thread.start()
     try:
         yield
@@ -50,7 +52,7 @@ def running_gateway() -> Iterator[None]:
         thread.join(_CLOSING_SECONDS + 2 * TICK_SECONDS)
 
 
-async def _serve(stopping: threading.Event) -> None:
+async def _serve(stopping: threading.Event, on_round: Callable[[], None]) -> None:
     holder, renewed_at = uuid.uuid4(), time.monotonic()
     running: dict[tuple[int, int], asyncio.Task[None]] = {}
     # Apart from the loop's threads, which a tenant's slow name server could fill.
@@ -68,6 +70,7 @@ async def _serve(stopping: threading.Event) -> None:
                 await _close([running.pop(key) for key in list(running) if key not in held])
                 for key in held.keys() - running.keys():
                     running[key] = asyncio.create_task(_keep_connected(held[key]))
+            on_round()
             await asyncio.wrap_future(own_threads.submit(stopping.wait, TICK_SECONDS))
     if running:
         await _close(list(running.values()))

@@ -1,5 +1,6 @@
 """Every write to a platform is a row first, and goes out in order within its conversation."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
@@ -21,6 +22,8 @@ from apps.surfaces.bridge.values import Json, Outgoing, Place
 from apps.surfaces.models import Send, Surface, Thread
 from apps.tenants import audit
 from apps.tenants.access import Actor, Permission, authorize
+
+logger = logging.getLogger(__name__)
 
 MAX_UNANSWERED = 15
 """Each such attempt may have arrived, so they are few. They span about five minutes."""
@@ -140,6 +143,8 @@ def _attempt(adapter: Adapter[Any], send: Send) -> None:
         if send.unanswered + 1 >= MAX_UNANSWERED:
             raise Rejected(f"It was tried {MAX_UNANSWERED} times. {error}") from None
         raise
+    if send.may_have_arrived:
+        logger.warning("Send %s was retried, though an earlier attempt may have arrived.", send.id)
 
 
 @transaction.atomic

@@ -18,13 +18,12 @@ from apps.surfaces.grpc.methods import METHODS, Call
 
 SERVICE = tenet_pb2.DESCRIPTOR.services_by_name["Tenet"]
 MAX_CALLS = 200  # Most of them only wait for a worker.
-DRAIN_SECONDS = 5  # Within the time that `tenet up` and container runtimes allow.
 
 _LARGEST_OPTION = 2**31 - 1
 
 
 @contextmanager
-def serving(host: str, port: int, *, is_ready: Callable[[], bool]) -> Iterator[int]:
+def serving(host: str, port: int, *, is_ready: Callable[[], bool], drain_seconds: float = 0) -> Iterator[int]:
     """Yields the port. On the way out it takes no new calls, and gives those under way time to finish."""
     with ThreadPoolExecutor(MAX_CALLS, thread_name_prefix="grpc") as threads:
         handlers = {declared.name: _handler(declared) for declared in SERVICE.methods}
@@ -46,7 +45,7 @@ def serving(host: str, port: int, *, is_ready: Callable[[], bool]) -> Iterator[i
                 server.start()
                 yield port
         finally:
-            server.stop(DRAIN_SECONDS).wait()
+            server.stop(drain_seconds).wait()
 
 
 def _handler(declared: MethodDescriptor) -> "grpc.RpcMethodHandler[Any, Any]":

@@ -91,10 +91,9 @@ def test_a_turn_that_no_worker_takes_is_handed_off(client, settings):
     assert (turn.result, turn.reason) == ("handed_off", "timeout")
 
 
-def test_stopping_lets_a_call_finish(in_acme, monkeypatch):
-    monkeypatch.setattr(server, "DRAIN_SECONDS", 60)
+def test_stopping_lets_a_call_finish(in_acme):
     with ExitStack() as running, ThreadPoolExecutor(1) as stopper:
-        port = running.enter_context(server.serving("127.0.0.1", 0, is_ready=lambda: True))
+        port = running.enter_context(server.serving("127.0.0.1", 0, is_ready=lambda: True, drain_seconds=60))
         with grpc.insecure_channel(f"127.0.0.1:{port}") as channel:
             client = Client(channel, in_acme.api.key)
             call = client.stub.Ask.future(tenet_pb2.AskRequest(question="Hello"), metadata=client.metadata)
