@@ -18,6 +18,7 @@ NO_CONNECTIONS = 3
 
 _SERVER = sql.SQL("""
     SELECT current_setting('server_version_num')::int / 10000, current_setting('server_encoding'),
+        current_setting('DateStyle'),
         pg_is_in_recovery() OR current_setting('default_transaction_read_only')::bool,
         has_database_privilege(current_database(), 'CREATE') AND has_schema_privilege('public', 'CREATE')
 """)
@@ -38,11 +39,15 @@ _WITHOUT_TABLES = sql.SQL("""
 
 
 def check_server() -> Iterator[Finding]:
-    [(version, encoding, is_read_only, may_create)] = run(_SERVER)
+    [(version, encoding, date_style, is_read_only, may_create)] = run(_SERVER)
     if version < OLDEST_POSTGRESQL:
         yield problem(f"PostgreSQL is version {version}.", f"Upgrade it to {OLDEST_POSTGRESQL} or newer.")
     if encoding != "UTF8":
         yield problem(f"The database's encoding is {encoding}.", "Use a database made with ENCODING 'UTF8'.")
+    if not date_style.startswith("ISO"):
+        yield problem(
+            f"PostgreSQL's DateStyle is {date_style}.", "Run: ALTER DATABASE name SET DateStyle = ISO"
+        )
     if is_read_only:
         yield problem("The database is read-only.", "Point DATABASE_URL at the primary, and let it write.")
     if not may_create:

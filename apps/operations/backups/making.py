@@ -126,9 +126,14 @@ class _Copier:
         names = self._files.pop(part.id)
         if names:
             self._report(f"Copying the files of {part.slug}: {len(names):,}")
-        gone = [name for name in names if not self._copy_file(part, name)]
-        # A file is rewritten by deleting and saving it. What stays away is a finished sync's staged pages.
-        part.files = len(names) - sum(not self._copy_file(part, name) for name in gone)
+        tried: set[str] = set()
+        while names:
+            gone = [name for name in names if not self._copy_file(part, name)]
+            part.files += len(names) - len(gone)
+            tried.update(names)
+            # An erasure puts a trace archive's next revision in its place.
+            folders = sorted({name.rpartition("/")[0] for name in gone})
+            names = sorted({name for folder in folders for name in files_in(folder)} - tried)
 
     def _copy_file(self, part: TenantPart, name: str) -> bool:
         try:

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import psycopg
 from django.conf import settings
-from django.core.files import File
+from django.core.files.base import ContentFile, File
 from django.core.files.storage import default_storage
 from django.db import connection, transaction
 
@@ -95,6 +95,8 @@ def test_replacing_everything_takes_the_flag_and_goes_back_in_time(acme, upload,
 def test_what_changes_during_a_backup_is_not_in_it_and_its_files_still_are(acme, neighbour, upload, file):
     document = upload(neighbour)
     before = own_things(neighbour.tenant)
+    traces = f"{acme.tenant.schema_name}/traces"
+    default_storage.save(f"{traces}/first", ContentFile(b"Before an erasure."))
 
     def change():
         with neighbour.enter():
@@ -107,9 +109,13 @@ def test_what_changes_during_a_backup_is_not_in_it_and_its_files_still_are(acme,
         if line.endswith("1 of 2: acme"):
             with ThreadPoolExecutor() as elsewhere:
                 elsewhere.submit(change).result()
+        if line.startswith("Copying the files of acme"):
+            default_storage.save(f"{traces}/second", ContentFile(b"After it."))
+            default_storage.delete(f"{traces}/first")
 
     assert back_up(file, report=meanwhile).warnings == []
     assert b"late@example.com" not in entries_of(file)["shared/tables/tenants_user.tsv"]
+    assert entries_of(file)["tenants/acme/files/traces/second"] == b"After it."
     Job.objects.update(due_at="2020-01-01T00:00Z")
     drain("indexing")
     assert stored_files(neighbour.tenant) == {}
