@@ -11,21 +11,27 @@ from apps.operations.retention import api as retention
 from apps.tenants.access import Permission
 from apps.tenants.api.gate import ApiRequest, Requires
 
-router = Router(tags=["Configuration"])
+router = Router()
 router.add_router("", customers.router)
 router.add_router("", retention.router)
 MANAGE = Requires(Permission.MANAGE_TENANT)
 
+_TAGS = ["Configuration"]
 _TOML = {"content": {CONTENT_TYPE: {"schema": {"type": "string"}}}}
 
 
-@router.get("/configuration", auth=MANAGE, openapi_extra={"responses": {200: {"description": "OK", **_TOML}}})
+@router.get(
+    "/configuration",
+    auth=MANAGE,
+    tags=_TAGS,
+    openapi_extra={"responses": {200: {"description": "OK", **_TOML}}},
+)
 def export_configuration(request: ApiRequest) -> HttpResponse:
     """Surfaces, sources, providers, routes, prompts, policies, budgets and retention, as one TOML file."""
     return HttpResponse(export_file(actor=request.auth), content_type=f"{CONTENT_TYPE}; charset=utf-8")
 
 
-@router.put("/configuration", auth=MANAGE, response=Report, openapi_extra={"requestBody": _TOML})
+@router.put("/configuration", auth=MANAGE, tags=_TAGS, response=Report, openapi_extra={"requestBody": _TOML})
 def apply_configuration(
     request: ApiRequest, dry_run: bool = False, prune: bool = False
 ) -> Report | HttpResponse:

@@ -18,19 +18,24 @@ def _whole_or_default(value: Any) -> Any:
 Days = Annotated[Period, BeforeValidator(_whole_or_default)]
 
 
+def _days(description: str) -> Any:
+    """A factory is not shown in the schema, where a default would have clients reset what they leave out."""
+    return Field(default_factory=lambda: DEFAULT, description=description)
+
+
 class Periods(BaseModel):
     """Each is a number of days, or `default` for the installation's."""
 
     model_config = ConfigDict(extra="forbid")  # A misspelt name would keep data that was meant to go.
 
-    conversation_days: Days = Field(DEFAULT, description="From the last message.")
-    memory_days: Days = DEFAULT
-    trace_days: Days = Field(DEFAULT, description="Until a trace is archived.")
-    archive_days: Days = Field(DEFAULT, description="From the call until its trace is deleted.")
-    run_days: Days = Field(DEFAULT, description="From the end of the run.")
-    delivery_days: Days = DEFAULT
-    event_days: Days = DEFAULT
-    audit_days: Days = Field(DEFAULT, description="At least 30.")
+    conversation_days: Days = _days("From the last message.")
+    memory_days: Days = _days("From when it was last said.")
+    trace_days: Days = _days("Until a trace is archived.")
+    archive_days: Days = _days("From the call until its trace is deleted.")
+    run_days: Days = _days("From the end of the run.")
+    delivery_days: Days = _days("Of webhook deliveries.")
+    event_days: Days = _days("Of events.")
+    audit_days: Days = _days("Of the audit log. At least 30.")
 
 
 class RetentionOut(Periods):
