@@ -83,7 +83,8 @@ def _from_model(summary: str, said: Sequence[Said], known: Sequence[Memory], pol
 
 def _move_bookmark(conversation: Conversation, unread: Unread) -> None:
     lock_memory_of(conversation.customer_id)
-    if bookmark_of(conversation) != unread.after:
+    is_gone = not Conversation.objects.filter(id=conversation.id).exists()
+    if is_gone or bookmark_of(conversation) != unread.after:
         raise Postponed(0)  # Another job, or a deletion, came first. Start again from there.
     Bookmark.objects.update_or_create(conversation=conversation, defaults={"position": unread.through})
 

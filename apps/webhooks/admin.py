@@ -109,7 +109,7 @@ class WebhookPage(Page):
 class DeliveryPage(Page):
     permission = Permission.MANAGE_TENANT
     menu = Menu(_("Settings"), 865, "outbox")
-    empty = _("What was sent to your webhooks in the last 30 days, and what they answered.")
+    empty = _("What was sent to your webhooks lately, and what they answered.")
     list_display = ["event", "webhook", "state", "last_answer", "created_at"]
     list_filter = ["status", "webhook"]
     list_select_related = ["webhook"]
