@@ -19,7 +19,7 @@ from apps.tenants.backup_lock import between_backups
 from apps.tenants.files import delete_folder
 from apps.tenants.keys import issue_key
 from apps.tenants.models import Tenant
-from apps.tenants.schemas import drop_schema, lock_schemas, migrate_tenant
+from apps.tenants.schemas import applied_migrations, drop_schema, lock_schemas, migrate_tenant
 
 RESERVED_SLUGS = frozenset(
     {"admin", "api", "information-schema", "mcp", "platform", "public", "static", "tenet", "widget", "www"}
@@ -80,9 +80,10 @@ def delete_tenant(tenant: Tenant, *, actor: Actor) -> None:
     authorize(actor, Permission.MANAGE_PLATFORM)
     lock_schemas()
     audit.record("tenant.deleted", tenant, actor=actor, slug=tenant.slug)
-    with enter_tenant(tenant):
-        for step in last_tenant_steps:
-            step()
+    if applied_migrations(tenant.schema_name):  # Else its tables are lost.
+        with enter_tenant(tenant):
+            for step in last_tenant_steps:
+                step()
     drop_schema(tenant.schema_name)
     DELETE_FOLDER.enqueue({"folder": tenant.schema_name})
     Tenant.objects.filter(id=tenant.id).delete()

@@ -86,3 +86,5 @@ def test_lost_tables_are_not_replaced_by_empty_ones(older):
     run_sql("DROP SCHEMA t_lost CASCADE")
     assert "its tables are missing" in CliRunner().invoke(main, ["migrate"]).output
     assert applied_migrations("t_lost") == frozenset()
+    assert CliRunner().invoke(main, ["tenant", "delete", "lost", "--yes"]).exit_code == 0
+    assert behind() == []

@@ -30,7 +30,7 @@ from apps.operations.backups.manifest import (
     table_entry,
     tenant_folder,
 )
-from apps.operations.backups.shared_rows import SharedRows, tables_with_tenants_rows
+from apps.operations.backups.shared_rows import SESSIONS, SharedRows, tables_with_tenants_rows
 from apps.operations.backups.tables import Shape
 from apps.tenants import history
 from apps.tenants.backup_lock import holding_still
@@ -38,7 +38,6 @@ from apps.tenants.files import files_in
 from apps.tenants.models import Tenant
 from apps.tenants.schemas import applied_migrations
 
-_SESSIONS = "django_session"  # Restoring them would undo logouts.
 _ORIGINALS = sql.SQL("SELECT count(*) FROM {} WHERE original <> '' AND NOT original = ANY({}::text[])")
 
 
@@ -164,7 +163,7 @@ class _Copier:
     def _copy_shared(self, applied: frozenset[history.Key], only: TenantPart | None) -> Part:
         shared = tables.shapes(applied, shared=True)
         if only is None:
-            kept = [shape for shape in shared.values() if shape.name != _SESSIONS]
+            kept = [shape for shape in shared.values() if shape.name != SESSIONS]
             queries = {shape: _every_row(shape, PUBLIC_SCHEMA) for shape in kept}
             return Part(**self._copy_tables(SHARED_FOLDER, applied, queries, counted_in=PUBLIC_SCHEMA))
         own = tables.shapes(only.applied, shared=False).values()

@@ -10,6 +10,7 @@ from apps.inference.models import Provider
 from apps.operations.backups import tables
 from apps.operations.backups.archive import Backup, Damaged, too_new
 from apps.operations.backups.manifest import Manifest, Part, TenantPart
+from apps.operations.backups.shared_rows import SESSIONS
 from apps.prompts.models import PromptVersion
 from apps.secrets.models import StoredSecret
 from apps.tenants import history
@@ -34,7 +35,8 @@ def check_release(backup: Backup, part: Part) -> None:
         raise Damaged(f"its manifest lacks migrations of {part.folder}/")
     is_tenant = isinstance(part, TenantPart)
     expected = {name: set(s.columns) for name, s in tables.shapes(part.applied, shared=not is_tenant).items()}
-    for name in sorted({*part.tables, *(expected if is_tenant else ())}):
+    required = set(expected) - {SESSIONS} if is_tenant or backup.manifest.scope == "everything" else set()
+    for name in sorted({*part.tables, *required}):
         if name not in part.tables or set(part.tables[name].columns) != expected.get(name):
             raise Damaged(f"the table {name} in {part.folder}/ is not as its migrations define it")
 

@@ -11,6 +11,8 @@ from apps.operations.backups.tables import Shape, has_tables, listed
 
 TENANTS, USERS, SECOND_FACTORS = "tenants_tenant", "tenants_user", "tenants_secondfactor"
 MEMBERSHIPS, STANDING_JOBS = "tenants_membership", "jobs_standingjob"
+SESSIONS = "django_session"
+"""In no backup at all, since restoring them would undo logouts."""
 
 BY_TENANT_ID = frozenset(
     {
@@ -33,7 +35,7 @@ LEFT_OUT = {
     "console_tenantusage": "It is measured again",
     "django_admin_log": "The audit log takes its place",
     "django_content_type": "Every installation has its own",
-    "django_session": "People log in again",
+    SESSIONS: "People log in again",
     "tenants_attempt": "It names no tenant, and lapses within the hour",
 }
 

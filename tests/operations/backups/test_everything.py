@@ -137,7 +137,11 @@ def test_a_database_is_backed_up_as_it_is_and_its_shared_rows_are_migrated_later
                 uuid.uuid4(),
             )
         succeeds("backup", file, "--tenant", "old")
+        succeeds("backup", tmp_path / "whole.zip")
         assert applied_migrations("public") == older
+
+        succeeds("restore", tmp_path / "whole.zip", "--replace")
+        assert applied_migrations("public") == applied_migrations("t_old") == history.everything()
     assert "shared/tables/jobs_standingjob.tsv" not in entries_of(file)
 
     succeeds("restore", file)

@@ -101,6 +101,7 @@ ALTERED = [
     (in_shop(lambda shop: shop.update(schema_name="t_a/../..")), "'tenants.0.schema_name' in its manifest"),
     (lambda entries, manifest: entries.pop(DOCUMENTS), "tenants/shop/ is not what was written"),
     (lambda entries, manifest: entries.update({DOCUMENTS: b""}), "tenants/shop/ is not what was written"),
+    (lambda entries, manifest: manifest.update(scope="everything"), "in shared/ is not as its migrations"),
     (adding("tenants/shop/files/extra"), "tenants/shop/ is not what was written"),
 ]
 RESEALED = [
