@@ -1,6 +1,7 @@
 import signal
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from datetime import UTC
 from pathlib import Path
 
 import click
@@ -50,7 +51,7 @@ def restore(file: Path, slug: str | None, replace: bool, lost_key: bool) -> None
     _warn(restored.warnings)
     is_whole = slug is None and opened.manifest.scope == "everything"
     what = f"everything ({_counted(len(restored.slugs))})" if is_whole else f"the tenant {restored.slugs[0]}"
-    click.echo(f"Restored {what}, as of {opened.manifest.made_at:%Y-%m-%d %H:%M} UTC.")
+    click.echo(f"Restored {what}, as of {opened.manifest.made_at.astimezone(UTC):%Y-%m-%d %H:%M} UTC.")
     if restored.not_migrated:
         causes = [f"{name}: {cause}" for name, cause in restored.not_migrated.items()]
         advice = "These tenants were not migrated. Mend the cause, and run `tenet migrate`."

@@ -1,10 +1,9 @@
 """What a backup says of itself. Every later release must read it: add only fields that have a default."""
 
-from datetime import datetime
 from typing import Annotated, Literal
 from uuid import UUID
 
-from pydantic import BaseModel, Field, NonNegativeInt
+from pydantic import AwareDatetime, BaseModel, Field, NonNegativeInt
 
 VERSION = 1
 MANIFEST = "manifest.json"
@@ -58,7 +57,7 @@ class Heading(BaseModel):
 
 
 class Manifest(Heading):
-    made_at: datetime
+    made_at: AwareDatetime
     scope: Literal["everything", "tenant"]
     key_id: str
     """Of the installation's key. It tells keys apart, and says nothing of them."""
