@@ -33,7 +33,7 @@ class ApiHandler(ASGIHandler):
         )
         vars(self).update(hooks, _middleware_chain=chain)
 
-    async def handle(self, scope: dict[str, Any], receive: Any, send: Any) -> None:
+    async def handle(self, scope: Any, receive: Any, send: Any) -> None:
         try:
             body = await self.read_body(receive)
         except RequestAborted:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import date, timedelta
 from decimal import Decimal
+from typing import Any
 from uuid import UUID
 
 from django.db import connection, transaction
@@ -69,8 +70,19 @@ class Difference:
 
 
 def hold(hold_id: UUID, most: Amount, day: date, feature: str, *, lapse: JobKind, after: timedelta) -> None:
-    job = {"tenant": current_tenant().id, "kind": lapse.name, "queue": str(lapse.queue), "after": after}
-    held = {"id": hold_id, "day": day, "feature": str(feature), "tokens": most.tokens, "usd": most.usd}
+    job: dict[str, Any] = {
+        "tenant": current_tenant().id,
+        "kind": lapse.name,
+        "queue": str(lapse.queue),
+        "after": after,
+    }
+    held: dict[str, Any] = {
+        "id": hold_id,
+        "day": day,
+        "feature": str(feature),
+        "tokens": most.tokens,
+        "usd": most.usd,
+    }
     with connection.cursor() as cursor:
         cursor.execute(_HOLD, job | held)
 

@@ -1,8 +1,10 @@
 """The turn: screen, intent, answer, moderate, commit. It runs in a worker."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 
+from apps.common.errors import NotFound
 from apps.conversations.actions.confirming import answer_to_confirmation
 from apps.conversations.actions.evidence import ending_of, has_changed_something
 from apps.conversations.answering import answer
@@ -50,7 +52,8 @@ def run_turn(turn_id: str) -> None:
             decision = HandOff(reason)
         except NoLongerWanted:
             return
-        commit_turn(turn, decision, stages.records)
+        with suppress(NotFound):  # The customer was erased meanwhile.
+            commit_turn(turn, decision, stages.records)
 
 
 def _decide(asked_in: Turn, runs: tuple[Run, ...], stages: Stages) -> Decision:

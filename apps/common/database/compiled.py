@@ -6,7 +6,7 @@ from typing import Any, Generic, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, connection
 from django.db.models import Expression, Field, Model, QuerySet
-from django.db.models.query import get_related_populators  # type: ignore[attr-defined]
+from django.db.models.query import get_related_populators
 
 Row = TypeVar("Row", bound=Model)
 
@@ -18,7 +18,7 @@ class Given(Expression):
         super().__init__(output_field=Field())
         self.name = name
 
-    def as_sql(self, compiler: Any, connection: Any) -> tuple[str, list[Any]]:
+    def as_sql(self, compiler: Any, connection: Any) -> tuple[str, Any]:
         return "%s", [self]
 
 
@@ -42,7 +42,7 @@ class Compiled(Generic[Row]):
         columns = [column for column, *_ in compiler.select]
         converters = compiler.get_converters(columns)
         own = [columns[at].target.attname for at in compiler.klass_info["select_fields"]]
-        related = get_related_populators(compiler.klass_info, compiler.select, DEFAULT_DB_ALIAS)
+        related = get_related_populators(compiler.klass_info, compiler.select, DEFAULT_DB_ALIAS)  # type: ignore[call-arg]
 
         def instance(values: list[Any]) -> Row:
             row = rows.model.from_db(DEFAULT_DB_ALIAS, own, values[: len(own)])
@@ -50,7 +50,7 @@ class Compiled(Generic[Row]):
                 populator.populate(values, row)
             return row
 
-        def run(given: dict[str, object]) -> list[Row]:
+        def run(given: dict[str, Any]) -> list[Row]:
             with connection.cursor() as cursor:
                 cursor.execute(statement, [given[p.name] if isinstance(p, Given) else p for p in parameters])
                 return [*map(instance, compiler.apply_converters(cursor.fetchall(), converters))]

@@ -109,7 +109,7 @@ def _call(body: ChatCompletionIn) -> Call:
         max_tokens=body.max_completion_tokens or body.max_tokens or DEFAULT_MAX_TOKENS,
         temperature=body.temperature,
         stop_sequences=(body.stop,) if isinstance(body.stop, str) else tuple(body.stop),
-        metadata=body.metadata,
+        metadata=({"user": body.user} if body.user else {}) | body.metadata,
     )
 
 

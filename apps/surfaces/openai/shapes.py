@@ -83,6 +83,9 @@ class ChatCompletionIn(Body):
     tool_choice: Literal["auto", "none"] = "auto"
     response_format: ResponseFormat = ResponseFormat()
     metadata: dict[str, Any] = Field({}, max_length=50)
+    user: str | None = Field(
+        None, max_length=255, description="Kept as `metadata.user`, which erasure finds."
+    )
     stream: bool = False
     stream_options: StreamOptions = StreamOptions()
     scopes: list[str] = Field([], description="Tenet's own, for the model `agent`.")
