@@ -93,15 +93,11 @@ env:
   {{- end }}
 {{- end }}
 
-{{/*
-Readiness is /healthz too. /readyz fails while no worker runs, which would take the console away when it is
-needed most. Tenet serves only its public host and loopback, so the probes do not name the pod's address.
-*/}}
+{{/* Not /readyz: it fails while no worker runs, which would take the console away when it is needed most. */}}
 {{- define "tenet.probes.web" -}}
-{{- $check := dict "path" "/healthz" "port" "web" "httpHeaders" (list (dict "name" "Host" "value" "localhost")) -}}
-startupProbe: { httpGet: {{ toJson $check }}, periodSeconds: 2, timeoutSeconds: 5, failureThreshold: 150 }
-readinessProbe: { httpGet: {{ toJson $check }}, periodSeconds: 10, timeoutSeconds: 5 }
-livenessProbe: { httpGet: {{ toJson $check }}, periodSeconds: 20, timeoutSeconds: 10, failureThreshold: 6 }
+startupProbe: { httpGet: { path: /healthz, port: web }, periodSeconds: 2, timeoutSeconds: 5, failureThreshold: 150 }
+readinessProbe: { httpGet: { path: /healthz, port: web }, periodSeconds: 10, timeoutSeconds: 5 }
+livenessProbe: { httpGet: { path: /healthz, port: web }, periodSeconds: 20, timeoutSeconds: 10, failureThreshold: 6 }
 {{- end }}
 
 {{/* gRPC's health check follows /readyz, and a restart would not bring a worker back. */}}
