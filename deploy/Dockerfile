@@ -3,6 +3,9 @@ FROM python:3.11-slim-trixie AS base
 RUN groupadd --gid 10001 tenet \
     && useradd --uid 10001 --gid tenet --home-dir /var/lib/tenet --shell /usr/sbin/nologin --no-log-init tenet \
     && install --directory --owner tenet --group tenet --mode 0700 /var/lib/tenet
+# The image comes without bytecode, and a read-only container would compile the standard library at each start.
+RUN python -m compileall -q -x '/(site-packages|tests?)/' \
+    "$(python -c 'import sysconfig; print(sysconfig.get_path("stdlib"))')"
 ENV PATH=/opt/tenet/bin:$PATH \
     PYTHONUNBUFFERED=1 \
     TENET_CACHE=/var/cache/tenet \

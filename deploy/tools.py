@@ -10,9 +10,12 @@ import shutil
 import sys
 from pathlib import Path
 
+from rattler.exceptions import GatewayError, InstallerError, IoError, SolverError
+
 from apps.common.folders import cache_folder
 from tenet.local.download import download
 from tenet.local.locks import holding
+from tenet.local.output import report
 
 GROUPS = {
     "serving": ("caddy==2.11.2", "docker-compose==5.5.1", "kubernetes-helm==4.2.0"),
@@ -34,6 +37,14 @@ def install(group: str) -> Path:
     return prefix
 
 
+def main(group: str) -> int:
+    try:
+        os.write(sys.stdout.fileno(), bytes(install(group)))
+    except (GatewayError, InstallerError, IoError, SolverError, OSError) as error:
+        report(f"Error: Cannot install {', '.join(GROUPS[group])} from conda-forge: {error}")
+        return 1
+    return 0
+
+
 if __name__ == "__main__":
-    os.write(sys.stdout.fileno(), bytes(install(sys.argv[1])))
-    os._exit(0)  # rattler's threads can crash an interpreter that is shutting down.
+    os._exit(main(sys.argv[1]))  # rattler's threads can crash an interpreter that is shutting down.

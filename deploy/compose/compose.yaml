@@ -37,7 +37,6 @@ services:
       args:
         EXTRAS: ${EXTRAS:-}
         TENET_CUSTOM_EMBEDDER: ${TENET_CUSTOM_EMBEDDER:-}
-    pull_policy: build
     command: [migrate]
     restart: "no"
     depends_on:

@@ -52,9 +52,8 @@ def test_each_way_runs_every_role_and_serves_every_queue(commands, tmp_path):
 def test_the_commands_of_the_image_and_the_guide_exist():
     dockerfile, notes = DEPLOY / "Dockerfile", DEPLOY / "helm/tenet/templates/NOTES.txt"
     commands = [*map(json.loads, found_in([dockerfile], r"^CMD (.+)"))]
-    commands += map(
-        shlex.split, found_in([dockerfile, notes, GUIDE], r"(?:RUN|--|web|sudo) tenet ([^\\\n`|>]+)")
-    )
+    typed = r'(?:RUN |-- |web |sudo |--command ")tenet ([^\\\n`"]+)'
+    commands += map(shlex.split, found_in([dockerfile, notes, GUIDE], typed))
     assert {parsed(*command)[0] for command in commands} >= {"web", "download", "create", "doctor"}
 
 

@@ -34,7 +34,8 @@ resource "aws_ecs_task_definition" "role" {
   execution_role_arn       = aws_iam_role.ecs["execution"].arn
   task_role_arn            = aws_iam_role.ecs["task"].arn
 
-  # The root file system stays writable, as `aws ecs execute-command` needs. Tenet's user owns none of the code.
+  # The agent of `aws ecs execute-command` needs a writable root file system and root's capabilities.
+  # Tenet's own user has no capabilities, and owns none of the code.
   container_definitions = jsonencode([{
     name            = "tenet"
     image           = var.image
@@ -44,7 +45,7 @@ resource "aws_ecs_task_definition" "role" {
     portMappings    = each.key == "web" ? [{ containerPort = 8000 }] : []
     environment     = [for name, value in local.settings : { name = name, value = value }]
     secrets         = [for name, arn in local.secret_arns : { name = name, valueFrom = arn }]
-    linuxParameters = { initProcessEnabled = true, capabilities = { drop = ["ALL"] } }
+    linuxParameters = { initProcessEnabled = true }
     logConfiguration = {
       logDriver = "awslogs"
       options = {
