@@ -23,7 +23,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        check: [secrets, dependencies, image, workflows, terraform]
+        check: [secrets, dependencies, image, workflows, hetzner]
     steps:
       - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
         with:
@@ -31,5 +31,4 @@ jobs:
       - run: deploy/check "$CHECK"
         env:
           CHECK: ${{ matrix.check }}
-          ALL_PROVIDERS: "1"
           GH_TOKEN: ${{ github.token }}

@@ -19,7 +19,7 @@ from apps.common.folders import cache_folder
 from tenet.local.account import stand_in
 from tenet.local.programs import programs_folder
 from tests.deploy.files import DEPLOY, compose_services, output_of, tool
-from tests.local.homes import free_port
+from tests.stack import free_port
 from tests.world import eventually
 
 PORTS = {"web": "8000", "grpc": "50051", "postgres": "5432", "valkey": "6379"}

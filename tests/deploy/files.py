@@ -6,11 +6,11 @@ import shutil
 import subprocess
 import sys
 from functools import cache
+from pathlib import Path
 
 import yaml
 
-from tests.local.homes import ROOT
-
+ROOT = Path(__file__).resolve().parents[2]
 DEPLOY = ROOT / "deploy"
 
 
@@ -29,9 +29,14 @@ def tool(name):
     return f"{_tools()}/bin/{name}"
 
 
+def copy_compose(folder):
+    shutil.copy(DEPLOY / "Caddyfile", folder)
+    return shutil.copytree(DEPLOY / "compose", folder / "compose", ignore=shutil.ignore_patterns(".env"))
+
+
 def compose_services(folder, **settings):
     """After `new-env`, and with `settings` added to the file that it writes."""
-    project = shutil.copytree(DEPLOY / "compose", folder / "compose", ignore=shutil.ignore_patterns(".env"))
+    project = copy_compose(folder)
     output_of(project / "new-env", "localhost")
     with (project / ".env").open("a") as env:
         env.writelines(f"{name}={value}\n" for name, value in settings.items())

@@ -9,6 +9,7 @@ import grpc
 import psycopg
 import pytest
 from django.conf import settings
+from websockets.sync.client import connect
 
 from apps.inference.local import prepare_models
 from apps.surfaces.grpc.tenet_pb2 import AskRequest
@@ -16,7 +17,7 @@ from apps.surfaces.grpc.tenet_pb2_grpc import TenetStub
 from tests.deploy.composed import ROLES, composed
 from tests.loopback import serving
 from tests.scripted import Says, ScriptedModel
-from tests.story.test_sockets import connect, visiting
+from tests.story.test_sockets import visiting
 from tests.world import RETURNS, eventually
 
 QUESTION = "How long do I have to return a bike?"

@@ -62,10 +62,10 @@ def test_an_upgrade_does_not_undo_autoscaling_and_a_lone_pod_has_no_budget(examp
 
 
 def test_settings_arrive_as_they_were_written():
-    written = {"TENET_MAX_UPLOAD_BYTES": 209_715_200, "A": True, "B": 'x: "y" # z', "C": "$(DATABASE_URL)"}
+    written = {"TENET_MAX_UPLOAD_BYTES": 209_715_200, "A": False, "B": 'x: "y" # z', "C": "$(DATABASE_URL)"}
     found = settings_of(pods(chart({"settings": written}))["web"])
     # Kubernetes reads $$ as one $.
-    assert [found[name] for name in written] == ["209715200", "true", 'x: "y" # z', "$$(DATABASE_URL)"]
+    assert [found[name] for name in written] == ["209715200", "false", 'x: "y" # z', "$$(DATABASE_URL)"]
 
 
 def test_a_claim_is_every_pods_home_and_the_longest_release_name_fits():

@@ -8,8 +8,7 @@ import pytest
 
 from apps.jobs.models import Queue
 from tenet.cli import main
-from tests.deploy.files import DEPLOY, chart, compose_services, pods
-from tests.local.homes import ROOT
+from tests.deploy.files import DEPLOY, ROOT, chart, compose_services, pods
 
 GUIDE = ROOT / "docs/deployment.md"
 

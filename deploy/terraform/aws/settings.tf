@@ -21,7 +21,7 @@ locals {
   }
 
   secret_arns = merge(
-    { for name, stored in aws_secretsmanager_secret_version.setting : name => stored.secret_arn },
+    { for name, stored in aws_secretsmanager_secret_version.setting : name => stored.secret_id },
     var.secret_settings,
   )
 }
@@ -34,6 +34,6 @@ resource "aws_secretsmanager_secret" "setting" {
 
 resource "aws_secretsmanager_secret_version" "setting" {
   for_each      = aws_secretsmanager_secret.setting
-  secret_id     = each.value.id
+  secret_id     = each.value.arn
   secret_string = local.generated_secrets[each.key]
 }
