@@ -1,3 +1,7 @@
+import os
+import subprocess
+import time
+
 import pytest
 
 from tests.deploy.files import chart, pods
@@ -32,6 +36,22 @@ def test_every_pod_is_restricted_and_has_time_to_drain(example):
 def test_the_console_does_not_depend_on_workers(example):
     (web,) = pods(example)["web"]["containers"]
     assert [web[field]["httpGet"]["path"] for field in web if field.endswith("Probe")] == ["/healthz"] * 3
+
+
+@pytest.mark.parametrize("role", ["worker", "indexer", "gateway", "scheduler"])
+def test_a_role_with_no_port_is_alive_while_its_file_is_fresh(example, role, tmp_path):
+    (container,) = pods(example)[role]["containers"]
+    given, file = container["args"][container["args"].index("--alive-file") + 1], tmp_path / "alive"
+
+    def probes():
+        commands = (container[probe]["exec"]["command"] for probe in ("startupProbe", "livenessProbe"))
+        return {subprocess.call([word.replace(given, str(file)) for word in each]) for each in commands}
+
+    assert probes() == {1}
+    file.touch()
+    assert probes() == {0}
+    os.utime(file, (time.time() - 90,) * 2)
+    assert probes() == {1}
 
 
 def test_migrations_come_first_and_need_nothing_of_the_release(example):

@@ -20,10 +20,10 @@ labels:
 
 {{- define "tenet.roles" -}}
 web: { args: [web, --host, 0.0.0.0, --port, "8000"], port: 8000, protocol: http }
-worker: { args: [worker, --queues, "turns,sends"] }
-indexer: { args: [worker, --queues, indexing] }
-gateway: { args: [gateway] }
-scheduler: { args: [scheduler] }
+worker: { args: [worker, --queues, "turns,sends", --alive-file, /tmp/alive] }
+indexer: { args: [worker, --queues, indexing, --alive-file, /tmp/alive] }
+gateway: { args: [gateway, --alive-file, /tmp/alive] }
+scheduler: { args: [scheduler, --alive-file, /tmp/alive] }
 grpc: { args: [grpc, --host, 0.0.0.0, --port, "50051"], port: 50051, protocol: kubernetes.io/h2c }
 {{- end }}
 
@@ -105,4 +105,11 @@ livenessProbe: { httpGet: { path: /healthz, port: web }, periodSeconds: 20, time
 startupProbe: { tcpSocket: { port: grpc }, periodSeconds: 2, failureThreshold: 150 }
 readinessProbe: { grpc: { port: 50051 }, periodSeconds: 10, timeoutSeconds: 5 }
 livenessProbe: { tcpSocket: { port: grpc }, periodSeconds: 20, failureThreshold: 6 }
+{{- end }}
+
+{{/* A role with no port touches its file every few seconds. A worker starts to once its models are loaded. */}}
+{{- define "tenet.probes.alive" -}}
+{{- $check := dict "command" (list "sh" "-c" "find /tmp/alive -mmin -1 | grep -q .") -}}
+startupProbe: { exec: {{ toJson $check }}, periodSeconds: 5, timeoutSeconds: 5, failureThreshold: 120 }
+livenessProbe: { exec: {{ toJson $check }}, periodSeconds: 30, timeoutSeconds: 10, failureThreshold: 4 }
 {{- end }}

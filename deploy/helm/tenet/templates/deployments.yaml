@@ -11,10 +11,6 @@ spec:
   {{- if not $role.maxReplicas }}
   replicas: {{ $role.replicas }}
   {{- end }}
-  {{- if not $kind.port }}
-  # It has no port to probe, so the old pod stays while the new one starts and loads its models.
-  minReadySeconds: 30
-  {{- end }}
   strategy:
     rollingUpdate: { maxSurge: 1, maxUnavailable: 0 }
   selector:
@@ -48,6 +44,8 @@ spec:
             # Requests still arrive until every proxy has heard that the pod is leaving.
             preStop:
               exec: { command: [sleep, "5"] }
+          {{- else }}
+          {{- include "tenet.probes.alive" $ | nindent 10 }}
           {{- end }}
 {{- end }}
 {{- end }}
