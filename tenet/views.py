@@ -2,10 +2,13 @@
 
 from typing import Any
 
+from django.conf import settings
+from django.core.exceptions import RequestDataTooBig
 from django.db import DatabaseError, connection
 from django.http import HttpRequest, HttpResponse, JsonResponse
 
-from apps.common.rest.problems import problem
+from apps.common.rest.body_limit import too_large
+from apps.common.rest.problems import problem, problem_for
 from apps.console import errors
 from apps.jobs.models import Queue
 from apps.jobs.presence import has_worker
@@ -24,6 +27,8 @@ def readyz(request: HttpRequest) -> HttpResponse:
 
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    if isinstance(exception, RequestDataTooBig):  # It came as an upload, and is not a file.
+        return problem_for(too_large(settings.TENET_MAX_JSON_BYTES))
     return _api_problem(request, 400, f"The request cannot be read: {exception}") or errors.bad_request(
         request, exception
     )

@@ -1,5 +1,8 @@
 """Errors that a person can act on. REST shows them as problem documents, the CLI as one line."""
 
+import math
+from datetime import UTC, datetime
+
 
 class TenetError(Exception):
     """Its message names the cause and is safe to show to the caller."""
@@ -8,6 +11,11 @@ class TenetError(Exception):
     code = "bad-request"
     extra: dict[str, str] = {}
     """More members for its problem document."""
+
+    @property
+    def headers(self) -> dict[str, str]:
+        """For its response over HTTP."""
+        return {}
 
 
 class Unauthenticated(TenetError):
@@ -43,6 +51,17 @@ class InvalidInput(TenetError):
 class RateLimited(TenetError):
     status = 429
     code = "rate-limited"
+    resets_at: datetime | None = None
+
+    def __init__(self, message: str, *, resets_at: datetime | None = None) -> None:
+        super().__init__(message)
+        self.resets_at = resets_at or self.resets_at
+
+    @property
+    def headers(self) -> dict[str, str]:
+        if self.resets_at is None:
+            return {}
+        return {"Retry-After": str(max(1, math.ceil((self.resets_at - datetime.now(UTC)).total_seconds())))}
 
 
 class Unavailable(TenetError):

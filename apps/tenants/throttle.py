@@ -43,7 +43,7 @@ def spend(*allowances: Allowance) -> list[Attempt]:
     for each in allowances:
         tries = Attempt.objects.filter(digest=each.digest).order_by("-expires_at")
         if blocking := tries[each.limit.tries - 1 :].first():
-            raise RateLimited(_wait_for(blocking.expires_at - now))
+            raise RateLimited(_wait_for(blocking.expires_at - now), resets_at=blocking.expires_at)
     return Attempt.objects.bulk_create(
         Attempt(digest=each.digest, expires_at=now + timedelta(minutes=each.limit.minutes))
         for each in allowances

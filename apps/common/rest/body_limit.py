@@ -14,6 +14,7 @@ Receive = Callable[[], Awaitable[Mapping[str, Any]]]
 Send = Callable[[Mapping[str, Any]], Awaitable[None]]
 
 _FORM_OVERHEAD_BYTES = 64 * 1024
+_TAKING_UPLOADS = ("/api/", "/admin/")
 
 
 @dataclass
@@ -22,7 +23,8 @@ class BodyLimit:
 
     async def __call__(self, scope: dict[str, Any], receive: Receive, send: Send) -> None:
         headers = dict(scope["headers"])
-        is_upload = headers.get(b"content-type", b"").lower().startswith(b"multipart/form-data")
+        is_form = headers.get(b"content-type", b"").lower().startswith(b"multipart/form-data")
+        is_upload = is_form and scope["path"].startswith(_TAKING_UPLOADS)
         limit = settings.TENET_MAX_UPLOAD_BYTES if is_upload else settings.TENET_MAX_JSON_BYTES
         room = limit + (_FORM_OVERHEAD_BYTES if is_upload else 0)
 
@@ -41,9 +43,12 @@ class BodyLimit:
             await self.application(scope, receive_within_limit, send)
 
 
+def too_large(limit: int) -> TooLarge:
+    return TooLarge(f"The request is larger than the limit of {limit:,} bytes.")
+
+
 async def _refuse(send: Send, limit: int) -> None:
-    detail = f"The request is larger than the limit of {limit:,} bytes."
-    body = json.dumps(problem_document(TooLarge.status, detail, code=TooLarge.code)).encode()
+    body = json.dumps(problem_document(TooLarge.status, str(too_large(limit)), code=TooLarge.code)).encode()
     headers = [(b"content-type", CONTENT_TYPE.encode()), (b"content-length", b"%d" % len(body))]
     await send({"type": "http.response.start", "status": TooLarge.status, "headers": headers})
     await send({"type": "http.response.body", "body": body})

@@ -34,4 +34,7 @@ def problem(status: int, detail: str, *, code: str = "", **extra: Any) -> JsonRe
 
 
 def problem_for(error: TenetError) -> JsonResponse:
-    return problem(error.status, str(error), code=error.code, **error.extra)
+    response = problem(error.status, str(error), code=error.code, **error.extra)
+    for name, value in error.headers.items():
+        response[name] = value
+    return response

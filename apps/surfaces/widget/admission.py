@@ -9,7 +9,7 @@ from django.http.request import split_domain_port
 
 from apps.common.errors import Forbidden
 from apps.common.lookup import find
-from apps.common.rates import count_against_rate
+from apps.common.rates import count_against_rate, subscriber_at
 from apps.common.tenancy import tenant_key
 from apps.surfaces.kinds import WIDGET
 from apps.surfaces.models import Surface
@@ -58,13 +58,13 @@ def check_origin(widget: Surface, caller: Caller) -> None:
 
 def count_request(caller: Caller) -> None:
     limit = settings.TENET_ADDRESS_MESSAGES_PER_MINUTE * REQUESTS_A_MESSAGE
-    _count("requests", limit, "address", caller.address)
+    _count("requests", limit, "address", subscriber_at(caller.address))
 
 
 def count_write(what: str, visitor_key: str, caller: Caller) -> None:
     """Narrowest first, so that what one visitor is refused does not use up everyone's allowance."""
     _count(what, settings.TENET_VISITOR_MESSAGES_PER_MINUTE, "visitor", visitor_key)
-    _count(what, settings.TENET_ADDRESS_MESSAGES_PER_MINUTE, "address", caller.address)
+    _count(what, settings.TENET_ADDRESS_MESSAGES_PER_MINUTE, "address", subscriber_at(caller.address))
     _count(what, settings.TENET_WIDGET_MESSAGES_PER_MINUTE, "tenant")
 
 

@@ -3,9 +3,11 @@
 from typing import Annotated, Literal
 from uuid import UUID
 
+from django.conf import settings
 from pydantic import BaseModel, Field, StrictBool, StrictInt, TypeAdapter, ValidationError
 
-from apps.common.errors import InvalidInput
+from apps.common.errors import InvalidInput, TenetError
+from apps.common.json_input import parse_json
 
 
 class _Frame(BaseModel):
@@ -48,7 +50,10 @@ _FRAME: TypeAdapter[Frame] = TypeAdapter(Annotated[Frame, Field(discriminator="t
 
 def read_frame(sent: str | bytes) -> Frame:
     try:
+        parse_json(sent, max_depth=settings.TENET_MAX_JSON_DEPTH, check_texts=False)
         return _FRAME.validate_json(sent)
+    except TenetError as error:
+        raise InvalidInput(str(error)) from None
     except ValidationError as error:
         fault = error.errors()[0]
         field = f" in {fault['loc'][1]!r}" if len(fault["loc"]) > 1 else ""

@@ -29,6 +29,7 @@ _PARTS = ("dom", "connection", "messages", "cards", "element", "start")
 _FOR_ANY_SITE = {
     "Access-Control-Allow-Origin": "*",
     "Access-Control-Allow-Headers": "Content-Type",
+    "Access-Control-Expose-Headers": "Retry-After",
     "Cross-Origin-Resource-Policy": "cross-origin",
 }
 
@@ -60,7 +61,7 @@ def widget(request: HttpRequest, slug: str, widget_id: UUID) -> HttpResponse:
             else:
                 shown = _appearance(tenant, widget_id, caller, request.GET.get("languages", "").split(","))
     except TenetError as error:
-        return JsonResponse(refusal(error), status=error.status, headers=_FOR_ANY_SITE)
+        return JsonResponse(refusal(error), status=error.status, headers=_FOR_ANY_SITE | error.headers)
     return JsonResponse(shown, headers=_FOR_ANY_SITE)
 
 

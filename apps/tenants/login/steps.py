@@ -1,6 +1,5 @@
 """What the pages outside the console's shell share."""
 
-import ipaddress
 import time
 from collections.abc import Callable
 from typing import Any
@@ -13,6 +12,7 @@ from django.template.response import TemplateResponse
 from django.utils.http import url_has_allowed_host_and_scheme
 
 from apps.common.errors import RateLimited, TenetError
+from apps.common.rates import subscriber_at
 from apps.tenants.console.sites import platform_site
 from apps.tenants.models import User
 
@@ -20,9 +20,16 @@ _LOGGED_IN_AT = "logged_in_at"
 _FRESH_SECONDS = 600
 
 
-def show(request: HttpRequest, template: str, *, status: int = 200, **context: Any) -> HttpResponse:
+def show(
+    request: HttpRequest,
+    template: str,
+    *,
+    status: int = 200,
+    headers: dict[str, str] | None = None,
+    **context: Any,
+) -> HttpResponse:
     context = platform_site.look() | context
-    return TemplateResponse(request, f"login/{template}.html", context, status=status)
+    return TemplateResponse(request, f"login/{template}.html", context, status=status, headers=headers)
 
 
 def ask(
@@ -36,14 +43,15 @@ def ask(
 ) -> HttpResponse:
     """Shows a form until `then` takes its fields without raising."""
     form = form_class(data=request.POST if request.method == "POST" else None, initial=initial)
-    status = 200
+    status, headers = 200, {}
     if form.is_valid():
         try:
             return then(form.cleaned_data)
         except TenetError as error:
             form.add_error(None, str(error))
-            status = error.status if isinstance(error, RateLimited) else 200
-    return show(request, template, status=status, form=form, **context)
+            if isinstance(error, RateLimited):
+                status, headers = error.status, error.headers
+    return show(request, template, status=status, headers=headers, form=form, **context)
 
 
 def start_session(request: HttpRequest, user: User) -> None:
@@ -64,10 +72,4 @@ def destination(request: HttpRequest, default: str = "") -> str:
 
 
 def address_of(request: HttpRequest) -> str:
-    """With IPv6, one subscriber has a whole /64."""
-    given = str(request.META.get("REMOTE_ADDR", ""))
-    try:
-        address = ipaddress.IPv6Address(given)
-    except ValueError:
-        return given
-    return str(address.ipv4_mapped or ipaddress.IPv6Network((int(address), 64), strict=False))
+    return subscriber_at(str(request.META.get("REMOTE_ADDR", "")))
