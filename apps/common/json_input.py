@@ -1,6 +1,7 @@
 """JSON from outside: well formed, not too deep, and with no text that PostgreSQL would refuse."""
 
 import json
+import math
 from typing import Any, NoReturn
 
 from apps.common.errors import InvalidInput, TenetError
@@ -10,7 +11,7 @@ from apps.common.validation import check_text
 def parse_json(body: bytes | str, *, max_depth: int, check_texts: bool = True, what: str = "The body") -> Any:
     """`what` names the text in an error."""
     try:
-        value = json.loads(body, parse_constant=_refuse_constant)
+        value = json.loads(body, parse_constant=_refuse_constant, parse_float=_finite)
     except RecursionError:
         raise _too_deep(max_depth) from None
     except ValueError as error:
@@ -35,6 +36,13 @@ def _children(name: str, item: dict[str, Any] | list[Any]) -> list[tuple[str, An
 
 def _too_deep(max_depth: int) -> InvalidInput:
     return InvalidInput(f"The JSON is nested deeper than the limit of {max_depth} levels.")
+
+
+def _finite(written: str) -> float:
+    """Python would read 1e999 as infinity, which cannot be written as JSON again."""
+    if math.isinf(number := float(written)):
+        raise ValueError(f"the number {written[:40]} is too large")
+    return number
 
 
 def _refuse_constant(name: str) -> NoReturn:

@@ -40,6 +40,8 @@ def assert_nothing_stored():
         ("/ask", {"question": "a", "scopes": [""]}, 422, "scope is empty"),
         ("/ask", '{"question": ', 400, "not valid JSON"),
         ("/ask", '{"question": NaN}', 400, "not valid JSON"),
+        ("/chat", '{"metadata": {"a": 1e999}}', 400, "1e999 is too large"),
+        ("/chat", '{"metadata": {"a": [-1e999]}}', 400, "-1e999 is too large"),
         ("/ask", b"\xff\xff\xff", 400, "not valid JSON"),
         ("/ask", "[]", 422, "JSON object"),
         ("/ask", '{"a":' * 65 + "1" + "}" * 65, 422, "64 levels"),
