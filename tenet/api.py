@@ -11,8 +11,9 @@ from ninja.errors import HttpError, ValidationError
 
 from apps.budgets import api as budgets
 from apps.common.errors import InvalidInput, TenetError
+from apps.common.rest.openapi import OpenApiDocument
 from apps.common.rest.parsing import CheckingParser
-from apps.common.rest.problems import CONTENT_TYPE, Problem, problem, problem_for
+from apps.common.rest.problems import problem, problem_for
 from apps.console import api as console
 from apps.conversations import api as conversations
 from apps.desk import api as desk
@@ -38,14 +39,10 @@ _SHOWN_FAULTS = 20
 
 
 class TenetAPI(NinjaAPI):
-    def get_openapi_schema(self, **options: Any) -> Any:
-        schema = super().get_openapi_schema(**options)
-        schema["components"]["schemas"]["Problem"] = Problem.model_json_schema()
-        content = {CONTENT_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}
-        for operations in schema["paths"].values():
-            for operation in operations.values():
-                operation["responses"]["default"] = {"description": "What went wrong", "content": content}
-        return schema
+    def get_openapi_schema(
+        self, *, path_prefix: str | None = None, path_params: Any = None
+    ) -> OpenApiDocument:
+        return OpenApiDocument(self, path_prefix or self.get_root_path(path_params or {}))
 
     def get_openapi_operation_id(self, operation: Any) -> str:
         return str(operation.view_func.__name__)

@@ -35,7 +35,7 @@ class DeadLetterCountOut(Schema):
     count: int
 
 
-class HealthOut(Schema):
+class PlatformHealthOut(Schema):
     queues: list[QueueHealthOut]
     dead_letters: list[DeadLetterCountOut]
 
@@ -54,7 +54,7 @@ def get_checklist(request: ApiRequest) -> Checklist:
     return read_checklist(request.auth)
 
 
-@platform_router.get("/health", response=HealthOut)
+@platform_router.get("/health", response=PlatformHealthOut)
 def get_health(request: ApiRequest) -> Health:
     return check_health(request.auth)
 

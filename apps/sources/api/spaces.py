@@ -29,7 +29,7 @@ class SpaceIn(Body):
     credential: str = Field("", description="A reference, or a key, which is stored encrypted.")
 
 
-class ProgressOut(Schema):
+class SpaceProgressOut(Schema):
     chunks: int = Field(description="Those of the documents that are ready and enabled.")
     embedded: int = Field(description="Those of them that have a current vector in this space.")
     unmirrored: int = Field(description="Changed chunks that an outside store has yet to hear of.")
@@ -44,7 +44,7 @@ class SpaceOut(Schema):
     url: str | None
     credential: str | None = Field(description="The reference, never the secret.")
     status: EmbeddingSpace.Status
-    progress: ProgressOut
+    progress: SpaceProgressOut
     error: str | None = Field(description="Why its latest job failed.")
     search_error: str | None = Field(description="Why the latest search by meaning failed.")
     created_at: datetime
