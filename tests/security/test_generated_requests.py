@@ -1,5 +1,6 @@
-"""Schemathesis finds no 500. FUZZ_EXAMPLES=50 and another FUZZ_SEED look further than CI does.
+"""Schemathesis finds no 500, and no reply that the OpenAPI document misdescribes.
 
+FUZZ_EXAMPLES=50 and another FUZZ_SEED look further than CI does.
 No job runs, and `confinement` keeps what is generated from naming any server or program but the test's own.
 """
 
@@ -16,6 +17,7 @@ import schemathesis
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test.client import BOUNDARY, MULTIPART_CONTENT, encode_multipart
 from hypothesis import HealthCheck, Phase, given, seed, settings
+from jsonschema import Draft202012Validator
 from schemathesis import GenerationMode
 
 from apps.common.rest.problems import CONTENT_TYPE
@@ -129,6 +131,23 @@ def fault_in(response):
     return None
 
 
+def mismatch_in(response, operation):
+    """How a success differs from what the OpenAPI document says of it."""
+    if (
+        response.status_code not in (200, 201, 202)
+        or response.get("Content-Type") != "application/json; charset=utf-8"
+    ):
+        return None
+    described = operation.definition.raw["responses"].get(str(response.status_code))
+    if described is None:
+        return f"The status {response.status_code} is not in the document."
+    schema = described.get("content", {}).get("application/json", {}).get("schema", {})
+    validator = Draft202012Validator(schema | {"components": operation.schema.raw_schema["components"]})
+    return next(
+        (f"{each.json_path}: {each.message}" for each in validator.iter_errors(response.json())), None
+    )
+
+
 def explore(operation, api, ids, cell, faults):
     """Sends requests that fit the operation's schema, and some that do not. Returns the statuses."""
     statuses = set()
@@ -137,7 +156,7 @@ def explore(operation, api, ids, cell, faults):
     def try_one(case):
         response = send(api, case, ids, cell)
         statuses.add(response.status_code)
-        if fault := fault_in(response):
+        if fault := fault_in(response) or mismatch_in(response, operation):
             faults.setdefault((operation.label, fault[:200]), (case.query, case.body))
 
     options = settings(
