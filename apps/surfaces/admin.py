@@ -13,6 +13,7 @@ from apps.surfaces.bridge import sending, showing
 from apps.surfaces.bridge.forms import NewSurfaceForm, SettingsForm
 from apps.surfaces.bridge.registry import ADAPTERS
 from apps.surfaces.bridge.status import State, state_of, with_a_failed_send
+from apps.surfaces.credentials import usable_references
 from apps.surfaces.kinds import KINDS, WIDGET
 from apps.surfaces.models import Surface
 from apps.surfaces.widget.appearance import appearance
@@ -92,7 +93,7 @@ class SurfacePage(Page):
             "script_tag": script_tag(row),
             "settings_form": _SettingsForm(initial=vars(row)),
             "has_secret": _has_secret(row),
-            "secrets_in_use": len(configuration.usable_references(row, SIGNING_SECRET)),
+            "secrets_in_use": len(usable_references(row, SIGNING_SECRET)),
             "languages": [translation.get_language_info(code) for code in shipped_languages()],
         }
 
