@@ -32,7 +32,8 @@ class Comparison:
         for pairs in groups:
             alike = [pair for pair in pairs if self._types_fit(*pair)]
             changed = [f"{at}: its type was {_named(olds)}, and is {_named(news)}"]
-            found += min((self._within(*pair, at) for pair in alike), key=len, default=changed)
+            closest = min([self._within(*pair, at) for pair in alike] or [changed], key=len)
+            found += closest
         if self.is_sent and old.get("default") is not None and new.get("default") != old["default"]:
             found.append(f"{at}: its default was {old['default']!r}, and is {new.get('default')!r}")
         return list(dict.fromkeys(found))

@@ -186,7 +186,8 @@ def test_no_generated_request_gets_a_500(cell, things):
             api, ids = things(cell)  # An earlier request used it up.
             if explore(operation, api, ids, cell, faults) == {404}:
                 never_found.append(operation.label)
-    assert (faults, never_found, cell.refused) == ({}, [], [])
+    assert not faults, "\n".join(f"{fault} from {sent!a}" for fault, sent in faults.items())
+    assert (never_found, cell.refused) == ([], [])
 
 
 def test_the_confinement_refuses_all_but_its_own_server(cell):

@@ -32,7 +32,7 @@ class OpenApiDocument(OpenAPISchema):
         enums = {REF_TEMPLATE.format(model=name): each for name, each in own.items() if "enum" in each}
         for name, shape in own.items():
             if "enum" not in shape:
-                if shared.get(name, shape).get("properties", {}).keys() != shape.get("properties", {}).keys():
+                if name in shared and {*shared[name].get("properties", ())} != {*shape.get("properties", ())}:
                     raise ImproperlyConfigured(f"Two of the API's shapes are named {name}. Rename one.")
                 shared[name] = _written_out(shape, enums)
         return _written_out(described, enums)
