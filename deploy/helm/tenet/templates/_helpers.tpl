@@ -107,9 +107,12 @@ readinessProbe: { grpc: { port: 50051 }, periodSeconds: 10, timeoutSeconds: 5 }
 livenessProbe: { tcpSocket: { port: grpc }, periodSeconds: 20, failureThreshold: 6 }
 {{- end }}
 
-{{/* A role with no port touches its file every few seconds. A worker starts to once its models are loaded. */}}
+{{/*
+A role with no port touches its file every few seconds. A worker begins once its models are loaded, and pauses
+while Redis is down, so liveness waits out a short outage.
+*/}}
 {{- define "tenet.probes.alive" -}}
 {{- $check := dict "command" (list "sh" "-c" "find /tmp/alive -mmin -1 | grep -q .") -}}
 startupProbe: { exec: {{ toJson $check }}, periodSeconds: 5, timeoutSeconds: 5, failureThreshold: 120 }
-livenessProbe: { exec: {{ toJson $check }}, periodSeconds: 30, timeoutSeconds: 10, failureThreshold: 4 }
+livenessProbe: { exec: {{ toJson $check }}, periodSeconds: 30, timeoutSeconds: 10, failureThreshold: 10 }
 {{- end }}
