@@ -52,11 +52,12 @@ def close_database() -> None:
 
 
 @contextmanager
-def connected() -> Iterator[None]:
+def connected(*, with_redis: bool = True) -> Iterator[None]:
     """Services running and Django set up, with the database as it is."""
-    from tenet.local.services import running_services
+    from tenet.local.servers import Postgres
+    from tenet.local.services import KINDS, running_services
 
-    with running_services():
+    with running_services(KINDS if with_redis else [Postgres]):
         setup_django()
         try:
             yield

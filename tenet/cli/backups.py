@@ -22,7 +22,7 @@ def backup(file: Path, slug: str | None, replace: bool) -> None:
 
     Secrets stay encrypted. TENET_SECRET_KEY is not in the backup: keep a copy of it elsewhere.
     """
-    with _cleaning_up_when_stopped(), connected():
+    with _cleaning_up_when_stopped(), connected(with_redis=False):
         from apps.operations.backups.making import back_up
 
         made = back_up(file, slug=slug, replace=replace, report=report)

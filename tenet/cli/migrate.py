@@ -10,7 +10,7 @@ def migrate() -> None:
 
     It is safe to stop this and run it again, and to run several at once.
     """
-    with connected():
+    with connected(with_redis=False):
         from apps.operations.backups import staging
         from apps.tenants.backup_lock import holding_still
 

@@ -24,6 +24,9 @@ def test_a_tenant_goes_back_to_its_backup_while_tenet_runs(stack, tmp_path):
 
 
 def test_the_doctor_sees_every_process(stack):
-    report = json.loads(stack.run("doctor", "--json").stdout)
-    assert report["skipped"] == []
-    assert [each for each in report["findings"] if each["check"] == "processes"] == []
+    def sees_them():
+        report = json.loads(stack.run("doctor", "--json").stdout)
+        assert report["skipped"] == []
+        return all(each["check"] != "processes" for each in report["findings"])
+
+    eventually(sees_them)  # A process that an earlier test killed may still be starting.

@@ -25,7 +25,7 @@ from apps.tenants.models import Tenant, User
 from apps.tenants.schemas import applied_migrations
 from tenet.local.services import database_url
 from tests.belongings import furnish
-from tests.local.homes import Home
+from tests.local.homes import Home, free_port
 from tests.operations.backups.asking import answer_to
 from tests.operations.backups.contents import entries_of, own_things, rows_of, schema_names, stored_files
 from tests.operations.installations import empty_installation, refusal, succeeds
@@ -213,7 +213,8 @@ def test_a_large_file_and_a_large_table_are_never_held_in_memory(acme, file, tmp
     assert (default_storage.size(name), run_sql(f"SELECT count(*) FROM {table}")) == (size, [(768,)])
 
 
-def test_a_backup_says_when_it_lacks_files_or_the_key(acme, upload, file, settings):
+def test_a_backup_says_when_it_lacks_files_or_the_key(acme, upload, file, settings, monkeypatch):
+    monkeypatch.setenv("REDIS_URL", f"redis://127.0.0.1:{free_port()}")  # Its being down stops no backup.
     default_storage.delete(upload(acme).original.name)
     acme.api.post("/providers", {"name": "own", "kind": "openai", "credential": "a-key"})
     settings.SECRET_KEY = "another"
