@@ -223,3 +223,10 @@ def test_the_console(in_acme):
     assert "Running" in admin.post(page, {"erase": "1", "sure": "on"}, follow=True).text
     drain("indexing")
     assert "Finished" in admin.get(search).text and admin.get(page).status_code == 404
+
+
+def test_openais_user_field_names_the_customer(acme, model):
+    model.serve(acme)
+    body = {"model": "chat", "messages": [{"role": "user", "content": "Hello"}], "user": "7"}
+    acme.api.client.post("/v1/chat/completions", body, content_type="application/json")
+    assert len(acme.api.post("/customers/export", {"external_id": "7"}).json()["model_calls"]) == 1
