@@ -1,14 +1,27 @@
 """Celery carries wake-ups and quick calls. What must not be lost is in the outbox."""
 
+import socket
+
 from celery import Celery
 from django.conf import settings
+
+_KEEPALIVE = {"TCP_KEEPIDLE": 10, "TCP_KEEPINTVL": 2}
 
 app = Celery("tenet")
 app.conf.update(
     broker_url=settings.REDIS_URL.replace("unix://", "redis+socket://", 1).replace("?db=", "?virtual_host="),
     broker_connection_retry_on_startup=True,
     broker_connection_max_retries=None,
-    broker_transport_options={"socket_connect_timeout": 2, "max_retries": 0},
+    broker_transport_options={
+        "socket_connect_timeout": 2,
+        "max_retries": 0,
+        # A server that has frozen or vanished closes no connection.
+        "socket_timeout": 5,
+        "socket_keepalive": True,
+        "socket_keepalive_options": {
+            getattr(socket, name): seconds for name, seconds in _KEEPALIVE.items() if hasattr(socket, name)
+        },
+    },
     task_publish_retry=False,
     task_serializer="json",
     accept_content=["json"],

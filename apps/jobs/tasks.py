@@ -1,9 +1,11 @@
 """Celery's entrances. Each starts with no tenant and gives its database connection back."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from django.db import OperationalError
 from opentelemetry.trace import SpanKind
 
 from apps.common.database.connections import release_connection
@@ -14,6 +16,8 @@ from apps.jobs.calls import answer_call
 from apps.jobs.celery import app
 from apps.jobs.outbox import wake
 from apps.jobs.presence import leaving
+
+logger = logging.getLogger(__name__)
 
 
 @contextmanager
@@ -30,8 +34,12 @@ def work(queue: str) -> None:
     if leaving.is_set():
         wake(queue)  # For another worker.
         return
-    with _clean_thread():
-        ran = runner.run_next(queue)
+    try:
+        with _clean_thread():
+            ran = runner.run_next(queue)
+    except OperationalError as error:
+        logger.warning("The database failed, so the sweep will wake the %s queue again: %s", queue, error)
+        return
     # One job for each message, so that queues which share a worker take turns.
     if ran:
         wake(queue)

@@ -23,8 +23,6 @@ SUPERVISED_DRAIN_SECONDS = 3  # The workers are stopping too, so there is little
 EXIT_SECONDS = 70  # Deployments allow 75.
 # Two of every role then stay within PostgreSQL's default of 100.
 FEW_CONNECTIONS = 4
-# The pool doubles its wait for as long as it tries, so it would be back minutes after a long outage.
-RECONNECT_SECONDS = 5
 ALIVE_SECONDS = 3
 
 
@@ -161,17 +159,11 @@ def _application(supervised: bool, *, connections: int | None = None) -> Iterato
     with running_services():
         bootstrap.setup_django()
         try:
-            _fit_pool(connections)
+            from tenet.local.pool import prepare_pool
+
+            prepare_pool(connections=connections)
             if not supervised:
                 bootstrap.prepare_database()
             yield
         finally:
             bootstrap.close_database()
-
-
-def _fit_pool(connections: int | None) -> None:
-    from django.conf import settings
-
-    options: Any = settings.DATABASES["default"]["OPTIONS"]
-    pool = options["pool"]
-    pool.update(max_size=connections or pool["max_size"], reconnect_timeout=RECONNECT_SECONDS)

@@ -4,6 +4,7 @@ import re
 import signal
 import socket
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import httpx
@@ -54,9 +55,12 @@ class Up:
         assert self.process.wait(PATIENCE_SECONDS) == 0, self.output()
         wait_for(lambda: not self.home.survivors(), self.home.survivors)
 
-    def answer(self, key):
+    def client(self, key):
         headers = {"Authorization": f"Bearer {key}"}
-        with httpx.Client(base_url=f"{self.address}/api/v1", headers=headers, timeout=90) as api:
+        return httpx.Client(base_url=f"{self.address}/api/v1", headers=headers, timeout=90)
+
+    def answer(self, key):
+        with self.client(key) as api:
             document = {"external_id": os.urandom(4).hex(), "title": "Warranty", "text": WARRANTY}
             path = f"/documents/{api.post('/documents', json=document).raise_for_status().json()['id']}"
             wait_for(lambda: api.get(path).json()["status"] == "ready", self.output)
@@ -106,15 +110,27 @@ def test_whatever_dies_is_restarted(home):
     up.stop(signal.SIGTERM)
 
 
-def test_it_answers_on_outside_services(new_home, tcp_redis_url):
+def test_it_answers_on_outside_services_and_stops_without_waiting_for_a_turn(new_home, tcp_redis_url):
     outside, home = new_home().join(), new_home()
-    env = {"DATABASE_URL": outside.database_url, "REDIS_URL": tcp_redis_url}
+    env = {"DATABASE_URL": outside.database_url, "REDIS_URL": tcp_redis_url, "TENET_TURN_SECONDS": "3600"}
     up = Up(home, "--no-demo", env=env).wait_to_say("Tenet is ready")
 
-    assert WARRANTY in up.answer(create_tenant(home, env))
+    key = create_tenant(home, env)
+    assert WARRANTY in up.answer(key)
     assert up.child("postgres") is None
     assert up.child("valkey-server") is None
-    up.stop(signal.SIGTERM)
+
+    up.child("turns,sends").suspend()
+    with up.client(key) as api, ThreadPoolExecutor(1) as waiting:
+        waiting.submit(api.post, "/ask", json={"question": "Hello"})
+        wait_for(lambda: api.get("/conversations").json()["count"] == 2)
+        up.stop(signal.SIGTERM)
+    assert "cut off" not in up.output()  # As it would be at the end of a whole drain.
+
+
+def test_a_thread_that_is_stuck_does_not_keep_a_process_from_ending(home):
+    stuck = "import threading as t; t.Thread(target=t.Event().wait).start()"
+    assert "cut off" in home.refusal("-c", f"{stuck}; import tenet.local.signals as s; s.end_within(0.1)")
 
 
 def test_it_stops_cleanly_while_starting_and_still_shows_the_login(home):
@@ -147,6 +163,12 @@ def test_a_first_run_with_no_network_says_so(home):
     with tempfile.TemporaryDirectory(dir="/tmp") as cache:
         env = {"TENET_CACHE": cache, **no_network()}
         assert "network" in home.refusal("-m", "tenet", "up", "--port", str(free_port()), env=env)
+
+
+def test_an_alive_file_needs_a_folder(home):
+    assert "is not a folder" in home.refusal(
+        "-m", "tenet", "gateway", "--alive-file", home.folder / "a" / "b"
+    )
 
 
 def test_an_unknown_queue_is_refused(home):

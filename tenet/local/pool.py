@@ -1,0 +1,39 @@
+"""Readies a long-running process's database connections for restarts and outages of the server."""
+
+from typing import Any
+
+from django.db import connection
+from psycopg import Connection, OperationalError
+from psycopg_pool import ConnectionPool
+
+# The pool doubles its wait for as long as one try lasts, so it would be back minutes after a long outage.
+_SECONDS_A_TRY = 5
+# A server that has vanished closes no connection, and Linux would notice after two hours.
+_NETWORK_TIMEOUTS = {
+    "connect_timeout": 10,
+    "keepalives_idle": 10,
+    "keepalives_interval": 5,
+    "tcp_user_timeout": 30_000,
+}
+
+
+def prepare_pool(*, connections: int | None = None) -> None:
+    """Call it before the first query."""
+    options: Any = connection.settings_dict["OPTIONS"]
+    options.update(_NETWORK_TIMEOUTS | options)
+    options["pool"].update(
+        max_size=connections or options["pool"]["max_size"],
+        reconnect_timeout=_SECONDS_A_TRY,
+        reconnect_failed=ConnectionPool.check,  # Which tries afresh.
+    )
+    pool = connection.pool  # type: ignore[attr-defined]
+
+    def check(idle: Connection[Any]) -> None:
+        try:
+            ConnectionPool.check_connection(idle)
+        except OperationalError:
+            # The rest have died with it, and finding them one by one takes longer than a request waits.
+            pool.drain()
+            raise
+
+    pool._check = check  # Django passes its own to the constructor.
