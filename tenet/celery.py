@@ -10,7 +10,6 @@ setup_django()
 
 from apps.inference.local import embedder, load_turn_models  # noqa: E402
 from apps.jobs import tasks  # noqa: E402, F401 - registers them
-from apps.jobs.backlog import report_backlogs  # noqa: E402
 from apps.jobs.celery import app  # noqa: E402
 from apps.jobs.models import Queue  # noqa: E402
 from apps.jobs.outbox import wake  # noqa: E402
@@ -22,11 +21,6 @@ __all__ = ["app"]
 @signals.setup_logging.connect
 def _keep_djangos_logging(**_: Any) -> None:
     """Celery leaves logging alone when this signal has a receiver."""
-
-
-@signals.beat_init.connect
-def _report_backlogs(**_: Any) -> None:
-    report_backlogs()
 
 
 @signals.worker_ready.connect

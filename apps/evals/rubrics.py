@@ -10,7 +10,7 @@ from apps.inference import gateway
 from apps.inference.calls import Call, Verbatim
 from apps.inference.contract import Message
 from apps.inference.routes import route_for
-from apps.prompts.schemas import object_of
+from apps.prompts.schema_parts import object_of
 
 _VERDICT = object_of(reason={"type": "string"}, met={"type": "boolean"})
 

@@ -24,7 +24,7 @@ from apps.memory.values import (
     Said,
 )
 from apps.policies.policy import Policy
-from apps.prompts.schemas import list_of, object_of
+from apps.prompts.schema_parts import list_of, object_of
 
 _TEXT = {"type": "string"}
 _NOTES = object_of(

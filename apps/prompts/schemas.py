@@ -211,16 +211,3 @@ def _hashable(value: Any) -> object:
     if isinstance(value, list):
         return ("list", *map(_hashable, value))
     return (isinstance(value, bool), value)
-
-
-def object_of(**properties: Any) -> dict[str, Any]:
-    return {
-        "type": "object",
-        "properties": properties,
-        "required": list(properties),
-        "additionalProperties": False,
-    }
-
-
-def list_of(items: Any, most: int) -> dict[str, Any]:
-    return {"type": "array", "items": items, "maxItems": most}

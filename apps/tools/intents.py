@@ -9,7 +9,7 @@ from django.conf import settings
 from apps.common.errors import InvalidInput, TenetError
 from apps.common.json_input import parse_json
 from apps.prompts.placeholders import listed
-from apps.prompts.schemas import object_of
+from apps.prompts.schema_parts import object_of
 from apps.tools.definitions import ApprovalStep, ToolStep, placed
 from apps.tools.models import Tool, Workflow
 from apps.tools.parameters import Schema, check_parameters, open_schema

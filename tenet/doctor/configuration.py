@@ -3,7 +3,7 @@
 import secrets
 from collections.abc import Iterator
 from pathlib import Path
-from urllib.parse import quote, urlsplit
+from urllib.parse import urlsplit
 
 from django.conf import settings
 from django.core import checks, mail
@@ -90,7 +90,7 @@ def check_storage() -> Iterator[Finding]:
 def check_models() -> Iterator[Finding]:
     folder, missing = cache_folder() / "models", []
     for spec in (catalogue.EMBEDDER, catalogue.RERANKER, catalogue.READER, catalogue.ENTAILER):
-        cached = folder / f"{quote(spec.name.replace('/', '--'))}-{spec.precision}-v{store.FORMAT}"
+        cached = store.place_in_cache(spec)
         if not cached.exists():
             missing.append(spec.name)
         elif not all((cached / name).is_file() for name in (store.MODEL_FILE, store.TOKENIZER_FILE)):

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from apps.prompts.schemas import list_of, object_of
+from apps.prompts.schema_parts import list_of, object_of
 from apps.tools.intents import INTENT
 from apps.verification.options import MAX_OPTIONS
 

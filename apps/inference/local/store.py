@@ -17,10 +17,14 @@ TOKENIZER_FILE = "tokenizer.json"
 FORMAT = 1
 
 
+def place_in_cache(spec: ModelSpec) -> Path:
+    return cache_folder() / "models" / f"{quote(spec.name.replace('/', '--'))}-{spec.precision}-v{FORMAT}"
+
+
 def model_folder(spec: ModelSpec, report: Callable[[str], None]) -> Path:
     if Path(spec.name).is_absolute():
         return _ready_folder(Path(spec.name))
-    folder = cache_folder() / "models" / f"{quote(spec.name.replace('/', '--'))}-{spec.precision}-v{FORMAT}"
+    folder = place_in_cache(spec)
     try:
         if not folder.exists():
             folder.parent.mkdir(parents=True, exist_ok=True)

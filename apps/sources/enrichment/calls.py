@@ -10,7 +10,7 @@ from apps.inference.attempts import estimate_tokens
 from apps.inference.calls import Call, Verbatim
 from apps.inference.gateway import UnusableReply
 from apps.prompts.built_in import BuiltInPrompt
-from apps.prompts.schemas import list_of, object_of
+from apps.prompts.schema_parts import list_of, object_of
 from apps.sources import prompts
 from apps.sources.models import Chunk, Document
 
