@@ -1,6 +1,7 @@
 """Asks a worker something and waits for the reply, since only workers load the local models.
 
 A call changes nothing, so it needs no row: when it fails, the caller is told and can ask again.
+Redis or a worker that stops can lose one, so it is sent again until it has a reply, and copies are dropped.
 """
 
 import json
@@ -10,6 +11,7 @@ import uuid
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from django.apps import apps
@@ -23,11 +25,13 @@ from apps.common.database.connections import release_connection
 from apps.common.telemetry.spans import traceparent
 from apps.common.tenancy import current_tenant, enter_tenant, tenant_key
 from apps.jobs.celery import app
+from apps.jobs.leases import LEASE
 from apps.jobs.models import Queue
 from apps.jobs.presence import has_worker
 
 logger = logging.getLogger(__name__)
 
+_SECONDS_BETWEEN_COPIES = 5
 _CALLS: dict[str, "WorkerCall"] = {}
 _ERRORS = {error.code: error for error in errors.TenetError.__subclasses__()}
 
@@ -45,15 +49,16 @@ class WorkerCall:
     def __call__(self, **arguments: Any) -> Any:
         release_connection()
         reply_key = tenant_key("reply", uuid.uuid4().hex)
+        send = partial(
+            app.send_task,
+            "jobs.call",
+            args=[self.name, str(current_tenant().id), arguments, reply_key],
+            queue=Queue.TURNS.value,
+            headers={"traceparent": traceparent()},
+            expires=settings.TENET_TURN_SECONDS,
+        )
         try:
-            app.send_task(
-                "jobs.call",
-                args=[self.name, str(current_tenant().id), arguments, reply_key],
-                queue=Queue.TURNS.value,
-                headers={"traceparent": traceparent()},
-                expires=settings.TENET_TURN_SECONDS,
-            )
-            reply = _wait_for(reply_key)
+            reply = _wait_for(reply_key, send)
         except (OperationalError, RedisError) as error:
             raise errors.Unavailable("Redis cannot be reached. Try again shortly.") from error
         if "error" in reply:
@@ -62,6 +67,8 @@ class WorkerCall:
 
 
 def answer_call(name: str, tenant_id: str, arguments: dict[str, Any], reply_key: str) -> None:
+    if not broker().set(f"{reply_key}.taken", 1, nx=True, ex=LEASE):
+        return
     with ExitStack() as inside:
         try:
             inside.enter_context(
@@ -76,9 +83,13 @@ def answer_call(name: str, tenant_id: str, arguments: dict[str, Any], reply_key:
     leave_note(reply_key, json.dumps(reply), seconds=60)
 
 
-def _wait_for(reply_key: str) -> Any:
-    deadline = time.monotonic() + settings.TENET_TURN_SECONDS
-    while time.monotonic() < deadline:
+def _wait_for(reply_key: str, send: Callable[[], object]) -> Any:
+    send_at = time.monotonic()
+    deadline = send_at + settings.TENET_TURN_SECONDS
+    while (now := time.monotonic()) < deadline:
+        if now >= send_at:
+            send()
+            send_at = now + _SECONDS_BETWEEN_COPIES
         if popped := broker().blpop([reply_key], timeout=2):
             return json.loads(popped[1])
         if not has_worker(Queue.TURNS):
