@@ -35,8 +35,6 @@ RUN ./uv sync --frozen --no-dev --no-editable --inexact
 # A container cannot add to its cache, so it gets every embedder that a tenant can choose.
 ARG TENET_CUSTOM_EMBEDDER=""
 RUN tenet download \
-    && python -P -c "from apps.inference.local import embedder, embedder_presets; \
-[embedder(preset.name) for preset in embedder_presets().values()]" \
     && chmod -R a+rX /opt/tenet /var/cache/tenet
 
 

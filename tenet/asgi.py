@@ -9,6 +9,7 @@ from channels.routing import ProtocolTypeRouter, URLRouter  # noqa: E402
 from django.core.handlers.asgi import ASGIHandler  # noqa: E402
 
 from apps.common.rest.body_limit import BodyLimit, Receive, Send  # noqa: E402
+from apps.common.sockets import ClosingInAnOutage  # noqa: E402
 from apps.desk import socket as desk  # noqa: E402
 from apps.surfaces.mcp import endpoint as mcp  # noqa: E402
 from apps.surfaces.widget import urls as widget  # noqa: E402
@@ -28,4 +29,4 @@ async def _http(scope: dict[str, Any], receive: Receive, send: Send) -> None:
 
 
 sockets = URLRouter([*desk.socket_patterns, *widget.socket_patterns])  # The last one refuses all others.
-application = ProtocolTypeRouter({"http": Traced(BodyLimit(_http)), "websocket": sockets})
+application = ProtocolTypeRouter({"http": Traced(BodyLimit(_http)), "websocket": ClosingInAnOutage(sockets)})

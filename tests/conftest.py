@@ -19,6 +19,8 @@ from tenet.bootstrap import setup_django  # noqa: E402
 
 setup_django()
 
+SLOWEST = ("story", "drills", "machines", "local", "deploy", "security")
+
 pytest_plugins = ["tests.fixtures", "tests.platforms.fixtures", "tests.tools.fixtures", "tests.remembering"]
 
 
@@ -33,7 +35,7 @@ def pytest_xdist_setupnodes(config):
 def pytest_collection_modifyitems(items):
     """Across processes, a file's tests stay together, and so do all that share the running stack."""
     # The longest groups start first.
-    items.sort(key=lambda item: [not item.nodeid.startswith(f"tests/{each}/") for each in ("story", "local")])
+    items.sort(key=lambda item: [not item.nodeid.startswith(f"tests/{each}/") for each in SLOWEST])
     for item in items:
         file = item.nodeid.partition("::")[0]
         item.add_marker(pytest.mark.xdist_group("story" if file.startswith("tests/story/") else file))

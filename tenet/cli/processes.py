@@ -111,8 +111,12 @@ def scheduler(alive_file: Path | None, supervised: bool) -> None:
 
 @click.command()
 def download() -> None:
-    """Put the local models in the cache now, as when building an image."""
-    from tenet.local.models import preparing_models
+    """Put every local model in the cache now, as when building an image."""
+    from apps.inference.local import prepare_models
+    from apps.inference.local.catalogue import embedder_presets
+    from apps.inference.local.store import model_folder
+    from tenet.local.output import report
 
-    with preparing_models() as wait:
-        wait()
+    prepare_models(report)
+    for embedder in embedder_presets().values():
+        model_folder(embedder, report)

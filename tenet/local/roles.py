@@ -18,6 +18,7 @@ from tenet.local.signals import end_within, follow_supervisor, until_stopped
 SOCKET_MESSAGE_BYTES = 128 * 1024  # Holds the longest customer message, escaped as JSON.
 THREADS_FOR_CALLS = 4  # Searches get these even when the turns have their whole share.
 INDEXING_NICENESS = 10
+IDLE_SECONDS = 130  # Longer than a proxy keeps a connection, which would otherwise meet one as it closes.
 DRAIN_SECONDS = 65  # Longer than a turn.
 SUPERVISED_DRAIN_SECONDS = 3  # The workers are stopping too, so there is little to wait for.
 EXIT_SECONDS = 70  # Deployments allow 75.
@@ -53,6 +54,7 @@ def run_web(host: str, port: int, *, supervised: bool) -> None:
             access_log=False,
             log_config=None,
             server_header=False,
+            timeout_keep_alive=IDLE_SECONDS,
             timeout_graceful_shutdown=_drain_seconds(supervised),
         )
         config.load_app()

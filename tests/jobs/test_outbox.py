@@ -1,9 +1,11 @@
 """Invariant 2: a promise is a row."""
 
+import ssl
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
+import kombu
 import pytest
 from django.db import connection, transaction
 from django.utils import timezone
@@ -12,7 +14,7 @@ from apps.common.broker import broker
 from apps.common.errors import Unavailable
 from apps.common.tenancy import current_tenant
 from apps.jobs import leases
-from apps.jobs.celery import app
+from apps.jobs.celery import app, broker_url
 from apps.jobs.models import Job
 from apps.jobs.outbox import GiveUp, JobKind, Postponed, Queue, hasten
 from apps.jobs.runner import backoff, drain, run_next, sweep
@@ -211,3 +213,15 @@ def test_a_handler_can_give_up_at_once(in_acme, done):
     promise(JobKind("test.refuse", Queue.SENDS, refuse, on_dead=lambda: done.append("dead")))
     drain()
     assert done == ["dead"] and Job.objects.get(dead_at__isnull=False).error == "It can never work."
+
+
+@pytest.mark.parametrize(
+    ("query", "wanted"),
+    [
+        ("", ssl.CERT_REQUIRED),
+        ("?ssl_ca_certs=ca.pem", ssl.CERT_REQUIRED),
+        ("?ssl_cert_reqs=none", ssl.CERT_NONE),
+    ],
+)
+def test_celery_checks_redis_certificate_unless_told_not_to(query, wanted):
+    assert kombu.Connection(broker_url(f"rediss://127.0.0.1:1/0{query}")).ssl["ssl_cert_reqs"] == wanted

@@ -13,7 +13,7 @@ locals {
       aws_db_instance.tenet.endpoint,
     )
     REDIS_URL = format(
-      "rediss://:%s@%s:6379/0?ssl_cert_reqs=required",
+      "rediss://:%s@%s:6379/0",
       random_password.secret["valkey"].result,
       aws_elasticache_replication_group.tenet.primary_endpoint_address,
     )
