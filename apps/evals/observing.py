@@ -23,6 +23,7 @@ from apps.evals.variants import Variant
 from apps.inference import gateway
 from apps.inference.contract import Message
 from apps.inference.experiments import experiment
+from apps.inference.metering import counted_for
 from apps.inference.models import Trace
 from apps.inference.requests import chat_call
 from apps.jobs.outbox import Postponed
@@ -75,9 +76,9 @@ def prompt_turn(result: CaseResult, case: CaseSpec, variant: Variant, actor: Act
         messages += [*(Message("user", text) for text in asked if text), Message("assistant", taken["text"])]
     messages += [Message("user", expected.question)] if expected.question else []
     traced_as, started = uuid4(), time.perf_counter()
-    call = chat_call(messages, prompt=prompt, variables=expected.variables, temperature=0, turn_id=traced_as)
+    call = chat_call(messages, prompt=prompt, variables=expected.variables, temperature=0)
     try:
-        with experiment(variant.chains):
+        with experiment(variant.chains), counted_for(traced_as):
             reply = gateway.complete(call)
         text, error = reply.text, "" if reply.stop.is_clean else f"The model stopped with {reply.stop}."
     except TenetError as failure:

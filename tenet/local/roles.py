@@ -15,7 +15,6 @@ from tenet.local.ports import LOOPBACK, check_port
 from tenet.local.services import running_services
 from tenet.local.signals import end_within, follow_supervisor, until_stopped
 
-SOCKET_MESSAGE_BYTES = 128 * 1024  # Holds the longest customer message, escaped as JSON.
 THREADS_FOR_CALLS = 4  # Searches get these even when the turns have their whole share.
 INDEXING_NICENESS = 10
 IDLE_SECONDS = 130  # Longer than a proxy keeps a connection, which would otherwise meet one as it closes.
@@ -37,6 +36,7 @@ def run_web(host: str, port: int, *, supervised: bool) -> None:
     default_public_url(port)
     with until_stopped(), _application(supervised):
         import uvicorn
+        from django.conf import settings
 
         class Server(uvicorn.Server):
             def handle_exit(self, sig: int, frame: FrameType | None) -> None:
@@ -49,7 +49,8 @@ def run_web(host: str, port: int, *, supervised: bool) -> None:
             port=port,
             workers=1,
             lifespan="off",
-            ws_max_size=SOCKET_MESSAGE_BYTES,
+            # The longest message with every character escaped, and room for the rest of its frame.
+            ws_max_size=6 * settings.TENET_MAX_MESSAGE_CHARACTERS + 35_000,
             ws_per_message_deflate=False,  # Frames are short, and a compressor is most of a socket's memory.
             access_log=False,
             log_config=None,

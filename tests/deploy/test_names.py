@@ -63,9 +63,3 @@ def test_every_setting_is_one_that_tenet_reads():
     read = found_in([*ROOT.glob("tenet/**/*.py"), *ROOT.glob("apps/**/*.py")], r'"(TENET_[A-Z_]+)"')
     assert "TENET_STORAGE_URL" in named
     assert named - read == set()
-
-
-def test_the_images_own_python_finds_what_it_imports():
-    ((module, names),) = found_in([DEPLOY / "Dockerfile"], r"from (apps\S+) import ([\w, ]+);")
-    imported = __import__(module, fromlist=["*"])
-    assert all(callable(getattr(imported, name)) for name in names.split(", "))

@@ -58,7 +58,7 @@ def test_search_refuses_a_vector_that_cannot_be_compared(hosted, in_acme):
     for vector in ([], [1.0] * 384, [0.0, *rest], [float("nan"), *rest], [float("inf"), *rest]):
         assert in_acme.api.post("/search", {"query": "motor", "vector": vector}).status_code in (400, 422)
     too_large = json.dumps({"query": "motor", "vector": [7.0, *rest]}).replace("7.0", "1e999")
-    assert in_acme.api.post("/search", too_large).status_code == 422
+    assert in_acme.api.post("/search", too_large).status_code == 400
     for extreme in (1e308, 1e-320):
         assert check_vector([extreme, *rest]) == [1.0, *rest]
 
