@@ -113,7 +113,10 @@ class Reading:
     def gate_signals(self, chosen: Candidate) -> Signals:
         asked, option, signals = self.asked, chosen.option, chosen.signals
         nearby = option.nearby_terms
-        relevance = max(signals["line"], *reranker().score(self.query, [option.reply_text]))
+        relevance, similarity = signals["line"], signals["line_similarity"]
+        if option.reply_text != option.line_text:
+            relevance = max(relevance, *reranker().score(self.query, [option.reply_text]))
+            [similarity] = self._similarities([option.reply_text])
         # The reader was trained on impersonal questions of fact, and is to be trusted most on those.
         is_factual = asked.seeks_fact and not asked.is_personal and not self.inquiry.topic
         # In a short question every word matters. A long one has words that no answer would repeat.
@@ -127,7 +130,7 @@ class Reading:
             "bias": 1.0,
             "relevance": relevance,
             "relevance_below_zero": min(relevance, 0.0),
-            "similarity": self._similarities([option.reply_text])[0],
+            "similarity": similarity,
             "lead_over_other_pages": (not is_factual) * self._lead_over_other_pages(chosen),
             "page_chance": self._page_chance(option.page),
             # The cross-encoder thinks little of a page's opening as the answer to "What is your policy?".

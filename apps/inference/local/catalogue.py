@@ -7,6 +7,8 @@ from enum import StrEnum
 
 class Precision(StrEnum):
     FLOAT = "float"
+    HALF_WORDS = "half-words"
+    """Only the word table is rounded."""
     INT8 = "int8"
     """The fastest, for models whose activations have no large outliers."""
     INT8_BLOCKS = "int8-blocks"
@@ -31,7 +33,8 @@ MULTILINGUAL_EMBEDDER = ModelSpec(
 )
 RERANKER = ModelSpec("cross-encoder/ms-marco-MiniLM-L6-v2", Precision.INT8)
 ENTAILER = ModelSpec("cross-encoder/nli-deberta-v3-small", Precision.INT8_BLOCKS)
-READER = ModelSpec("deepset/tinyroberta-squad2", Precision.INT8_BLOCKS)
+# Plain int8 changes its answers. In blocks it is a little faster with VNNI, and much slower without.
+READER = ModelSpec("deepset/tinyroberta-squad2", Precision.HALF_WORDS)
 
 DEFAULT_PRESET = "english"
 

@@ -57,7 +57,7 @@ class Graph:
 
     def linear(self, name: str, states: str, *, exact: bool = False) -> str:
         weight, bias = self.tensor(f"{name}.weight"), self.constant(self.tensor(f"{name}.bias"))
-        if exact or self._precision is Precision.FLOAT:
+        if exact or self._precision in (Precision.FLOAT, Precision.HALF_WORDS):
             return self.node("Add", self.node("MatMul", states, self.constant(weight.T)), bias)
         if self._precision is Precision.INT8:
             return self._int8_linear(states, weight, bias)
