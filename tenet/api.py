@@ -13,7 +13,7 @@ from apps.budgets import api as budgets
 from apps.common.errors import InvalidInput, TenetError
 from apps.common.rest.openapi import OpenApiDocument
 from apps.common.rest.parsing import CheckingParser
-from apps.common.rest.problems import problem, problem_for
+from apps.common.rest.problems import database_outage, problem, problem_for
 from apps.console import api as console
 from apps.conversations import api as conversations
 from apps.desk import api as desk
@@ -129,7 +129,7 @@ def _explain_invalid_fields(request: HttpRequest, error: ValidationError) -> Htt
 @api.exception_handler(OperationalError)
 @openai_api.exception_handler(OperationalError)
 def _explain_outage(request: HttpRequest, error: OperationalError) -> HttpResponse:
-    return problem(503, "The database cannot be reached. Try again shortly.", code="unavailable")
+    return database_outage()
 
 
 def _field_name(location: tuple[str | int, ...]) -> str:

@@ -29,6 +29,7 @@ from eval.question_sets import Case, QuestionSet, public_set
 PROJECT = Path(__file__).parents[2]
 PEERS = ("litellm[proxy]", "llama-index-core", "llama-index-vector-stores-postgres")
 _AGENCY = "dmv"
+_BLOCK = 10
 
 
 @dataclass(frozen=True)
@@ -82,6 +83,11 @@ class Bench:
             subprocess.run([uv, "venv", "--quiet", "--python", sys.executable, self.peers_folder], check=True)
             subprocess.run([uv, "pip", "install", "--quiet", "--python", python, *PEERS], check=True)
         return python.with_name(program)
+
+
+def in_blocks(cases: Sequence[Case]) -> list[Sequence[Case]]:
+    """For two sides to take turns at, since a shared machine's speed drifts."""
+    return [cases[start : start + _BLOCK] for start in range(0, len(cases), _BLOCK)]
 
 
 def new_tenant(name: str) -> Tenant:

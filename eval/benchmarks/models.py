@@ -11,7 +11,7 @@ from apps.inference.local.catalogue import EMBEDDER, READER, RERANKER, Precision
 from apps.inference.local.encoder import Encoder
 from apps.inference.local.store import model_folder
 from apps.sources import retrieval
-from eval.benchmarks.bench import Bench
+from eval.benchmarks.bench import Bench, in_blocks
 from eval.benchmarks.model_time import in_models
 from eval.benchmarks.rows import Row, compared
 from tenet.bootstrap import application
@@ -24,13 +24,15 @@ def measure(bench: Bench) -> Iterator[Row]:
         spec: Encoder(model_folder(replace(spec, precision=Precision.FLOAT), report))
         for spec in (EMBEDDER, RERANKER, READER)
     }
+    ours, theirs = [], []
     with application(), enter_tenant(bench.help_centre()):
-        ours = in_models(cases)
-        with (
-            patch.dict(local._loaded, unrounded),
-            patch.object(retrieval, "RERANK_DEPTH", retrieval.CANDIDATES),
-        ):
-            theirs = in_models(cases)
+        for block in in_blocks(cases):
+            ours += in_models(block)
+            with (
+                patch.dict(local._loaded, unrounded),
+                patch.object(retrieval, "RERANK_DEPTH", retrieval.CANDIDATES),
+            ):
+                theirs += in_models(block)
     against = f"fp32, reranking {retrieval.CANDIDATES}"
     seconds = (mean(each.seconds for each in side) for side in (ours, theirs))
     yield compared(

@@ -4,12 +4,10 @@ from collections.abc import Iterator
 from statistics import median
 
 from apps.common.tenancy import enter_tenant
-from eval.benchmarks.bench import Bench, tenet_up, turn_seconds
+from eval.benchmarks.bench import Bench, in_blocks, tenet_up, turn_seconds
 from eval.benchmarks.model_time import in_models
 from eval.benchmarks.rows import Row, compared, p95, within
 from tenet.bootstrap import application
-
-_BLOCK = 10  # The two sides take turns, since a shared machine's speed drifts.
 
 
 def measure(bench: Bench) -> Iterator[Row]:
@@ -17,8 +15,7 @@ def measure(bench: Bench) -> Iterator[Row]:
         tenant = bench.help_centre()
         with tenet_up() as tenet, enter_tenant(tenant):
             api, inside, whole = tenet.client(tenant), [], []
-            for start in range(0, len(bench.questions), _BLOCK):
-                cases = bench.questions[start : start + _BLOCK]
+            for cases in in_blocks(bench.questions):
                 inside += [each.seconds for each in in_models(cases)]
                 whole += turn_seconds(api, cases)
     yield compared(

@@ -2,6 +2,7 @@
 
 import pytest
 from django.conf import settings
+from django.db import OperationalError, connection
 from django.utils.module_loading import import_string
 
 from tests.loopback import plain_http
@@ -36,3 +37,13 @@ def test_no_middleware_has_a_hook_that_it_would_skip():
         path for path in settings.MIDDLEWARE if any(hasattr(import_string(path), each) for each in hooks)
     ]
     assert hooked == ["django.middleware.csrf.CsrfViewMiddleware"]
+
+
+def test_a_database_that_fails_as_the_key_is_read_gives_503(acme):
+    def fail(*statement):
+        raise OperationalError
+
+    api = acme.api
+    with connection.execute_wrapper(fail):
+        response = api.get("/documents")
+    assert (response.status_code, response.json()["code"]) == (503, "unavailable")

@@ -38,3 +38,7 @@ def problem_for(error: TenetError) -> JsonResponse:
     for name, value in error.headers.items():
         response[name] = value
     return response
+
+
+def database_outage() -> JsonResponse:
+    return problem(503, "The database cannot be reached. Try again shortly.", code="unavailable")

@@ -3,11 +3,12 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from django.db import OperationalError
 from django.http import HttpRequest, HttpResponse
 from ninja.security import HttpBearer
 
 from apps.common.errors import Unauthenticated
-from apps.common.rest.problems import problem, problem_for
+from apps.common.rest.problems import database_outage, problem, problem_for
 from apps.common.tenancy import enter_tenant, outside_tenants
 from apps.tenants.access import Actor, Permission, authorize
 from apps.tenants.keys import authenticate_key
@@ -53,6 +54,8 @@ class ApiKeyMiddleware:
                 key = authenticate_key(secret.strip())
             except Unauthenticated as error:
                 return problem_for(error)
+            except OperationalError:
+                return database_outage()
             request.key_holder, tenant = Actor.of(key), key.tenant  # type: ignore[attr-defined]
         with enter_tenant(tenant) if tenant else outside_tenants():
             response = self.get_response(request)
