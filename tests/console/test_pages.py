@@ -135,6 +135,13 @@ def test_a_state_is_shown_in_words_on_a_rows_own_page(acme):
     assert re.search(r">\s*Approved\s*</span>", acme.console_as(Role.ADMIN).get(path).text)
 
 
+def test_the_trail_keeps_the_case_of_a_rows_name(acme):
+    path = acme.console_path("sources/document/")
+    created = acme.api.post("/documents", {"external_id": "a", "title": "iPhone app", "text": "Get it."})
+    text = acme.console_as(Role.ADMIN).get(f"{path}{created.json()['id']}/change/").text
+    assert re.findall(r'tracking-tight">([^<]+)</a>', text) == ["Documents", "iPhone app"]
+
+
 def test_a_search_that_is_not_counted_shows_no_count(acme):
     furnish(acme)
     text = (
