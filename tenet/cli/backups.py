@@ -6,11 +6,20 @@ from pathlib import Path
 
 import click
 
+from apps.common.errors import InvalidInput
 from tenet.bootstrap import connected
 from tenet.cli.shared import printable
 from tenet.local.output import report
 
-file_argument = click.argument("file", type=click.Path(path_type=Path))
+
+def _named_file(context: click.Context, parameter: click.Parameter, file: str) -> Path:
+    """Otherwise `tenet backup - | gpg` would encrypt two lines of text, and leave the backup in clear."""
+    if file == "-":
+        raise InvalidInput("A backup cannot go through a pipe. Name a file, such as tenet-backup.zip.")
+    return Path(file)
+
+
+file_argument = click.argument("file", type=click.Path(), callback=_named_file)
 
 
 @click.command()
@@ -69,8 +78,11 @@ def _counted(tenants: int) -> str:
 
 @contextmanager
 def _cleaning_up_when_stopped() -> Iterator[None]:
-    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    """SIGHUP is a lost SSH connection, unless nohup has it ignored."""
+    heeded = [each for each in (signal.SIGTERM, signal.SIGHUP) if signal.getsignal(each) != signal.SIG_IGN]
+    before = {each: signal.signal(each, signal.default_int_handler) for each in heeded}
     try:
         yield
     finally:
-        signal.signal(signal.SIGTERM, before)
+        for each, handler in before.items():
+            signal.signal(each, handler)

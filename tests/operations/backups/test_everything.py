@@ -1,5 +1,6 @@
 import json
 import os
+import signal
 import subprocess
 import sys
 import tracemalloc
@@ -7,6 +8,7 @@ import uuid
 from concurrent.futures import ThreadPoolExecutor
 
 import psycopg
+import pytest
 from django.conf import settings
 from django.core.files.base import ContentFile, File
 from django.core.files.storage import default_storage
@@ -166,6 +168,19 @@ def test_a_killed_restore_changes_nothing_and_can_be_run_again(acme, upload, fil
     succeeds("restore", file, "--replace")
     assert list(stored_files(acme.tenant).values()) == [b"We open at nine."]
     assert not staging.leftovers()
+
+
+@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGHUP])
+def test_a_stopped_backup_leaves_no_part_of_itself(acme, file, stop):
+    command = ["env", "--default-signal=HUP", sys.executable, "-m", "tenet", "backup", file]
+    with psycopg.connect(database_url()) as blocker:
+        blocker.execute("LOCK tenants_twofactorrule")
+        stopped = subprocess.Popen(command)
+        eventually(lambda: run_sql("SELECT 1 FROM pg_locks WHERE NOT granted") or stopped.poll() is not None)
+        assert list(file.parent.glob("*.partial"))
+        stopped.send_signal(stop)
+        stopped.wait()
+    assert not list(file.parent.iterdir())
 
 
 def test_files_in_s3_and_a_bucket_that_fails(acme, storage, upload, file, tmp_path):  # noqa: F811

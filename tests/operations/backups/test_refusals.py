@@ -127,3 +127,10 @@ def test_a_backup_overwrites_nothing_unless_told(database, file, tmp_path):
     assert [path.read_text() for path in tmp_path.iterdir()] == ["The only copy."]
     assert "there is no folder" in refusal("backup", tmp_path / "missing" / "backup.zip")
     assert "not a regular file" in refusal("backup", tmp_path)
+
+
+@pytest.mark.parametrize("command", ["backup", "restore"])
+def test_a_dash_is_not_taken_for_a_files_name(database, tmp_path, monkeypatch, command):
+    monkeypatch.chdir(tmp_path)
+    assert "cannot go through a pipe" in refusal(command, "-")
+    assert not list(tmp_path.iterdir())
