@@ -1,5 +1,7 @@
 """`tenet eval`, `tenet replay` and `tenet calibrate`."""
 
+import os
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
@@ -43,6 +45,8 @@ def evaluate(slug: str, cases: str, prompt: str, baseline: str | None, as_json: 
 
     A CSV or JSON Lines file replaces the cases of the set that has the file's name.
     """
+    written = {name: options[name] for name in ("output", "junit", "csv")}
+    _check_writable(written.values(), source=cases)
     with application_in(slug):
         from django.db import transaction
 
@@ -59,7 +63,7 @@ def evaluate(slug: str, cases: str, prompt: str, baseline: str | None, as_json: 
         with transaction.atomic():
             case_set = _case_set(cases, prompt)
             run = start_run(case_set, variant=variant, baseline=before, tolerance=allowed, actor=SYSTEM)
-        _show(_followed(run), as_json, output=options["output"], junit=options["junit"], csv=options["csv"])
+        _show(_followed(run), as_json, **written)
 
 
 @click.command()
@@ -69,6 +73,7 @@ def evaluate(slug: str, cases: str, prompt: str, baseline: str | None, as_json: 
 @json_option
 def replay(slug: str, file: BinaryIO, csv: BinaryIO | None, as_json: bool) -> None:
     """See which of a CSV's past questions would have been answered."""
+    _check_writable([csv], source=file.name)
     with application_in(slug):
         from apps.evals.files import read_questions
         from apps.evals.runs import start_replay
@@ -122,6 +127,18 @@ def calibrate(
         else:
             own = (f", with a {name.replace('_', ' ')} of {at:g}" for name, at in guidance.own_bars.items())
             click.echo(f"In use: {guidance.caution}{''.join(own)}.", err=as_json)
+
+
+def _check_writable(files: Iterable[BinaryIO | None], *, source: str) -> None:
+    """Before the run, which takes time and may cost money."""
+    for path in (Path(file.name) for file in files if file and file.name != "-"):
+        if os.path.realpath(path) == os.path.realpath(source):
+            raise InvalidInput(f"Writing {path} would overwrite the questions. Choose another name.")
+        if not os.path.isdir(path.parent):  # noqa: PTH112 - Path.is_dir raises on a bad name
+            raise InvalidInput(f"Cannot write {path}: there is no folder {path.parent}.")
+        exists = os.access(path, os.F_OK)
+        if (exists and path.is_dir()) or not os.access(path if exists else path.parent, os.W_OK):
+            raise InvalidInput(f"Cannot write {path}. Name a file that this user may write.")
 
 
 def _case_set(named: str, prompt: str) -> "CaseSet":
