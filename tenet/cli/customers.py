@@ -1,4 +1,4 @@
-"""One customer's data."""
+"""One customer's data. Their right to it does not end when the tenant is suspended."""
 
 import time
 from typing import TYPE_CHECKING
@@ -35,7 +35,7 @@ def customer() -> None:
 def export(slug: str, **names: str) -> None:
     """Print all that is kept about a customer, as JSON."""
     _check_one(names)
-    with application_in(slug):
+    with application_in(slug, even_suspended=True):
         from apps.operations.customers.exporting import export_customer
         from apps.tenants.access import SYSTEM
 
@@ -54,7 +54,7 @@ def erase(slug: str, yes: bool, as_json: bool, **names: str) -> None:
     It also finishes any earlier erasure that was interrupted.
     """
     _check_one(names)
-    with application_in(slug):
+    with application_in(slug, even_suspended=True):
         from apps.operations.customers.erasing import erase_customer, visible_erasures
         from apps.operations.customers.shapes import ErasureOut
         from apps.tenants.access import SYSTEM

@@ -21,13 +21,14 @@ def scope_option(help_text: str) -> Callable[[Command], Command]:
 
 
 @contextmanager
-def application_in(slug: str | None) -> Iterator[None]:
+def application_in(slug: str | None, *, even_suspended: bool = False) -> Iterator[None]:
     """The application, inside a tenant if one is named."""
     with application():
         from apps.common.tenancy import enter_tenant, outside_tenants
-        from apps.tenants.lifecycle import find_active_tenant
+        from apps.tenants.lifecycle import find_active_tenant, find_tenant
 
-        with outside_tenants() if slug is None else enter_tenant(find_active_tenant(slug)):
+        find = find_tenant if even_suspended else find_active_tenant
+        with outside_tenants() if slug is None else enter_tenant(find(slug)):
             yield
 
 

@@ -21,7 +21,7 @@ from apps.operations.customers.words import OwnWords, beginnings_of
 from apps.policies.redaction import Redactor
 from apps.sources.approved import change_answer
 from apps.tenants.access import SYSTEM
-from apps.tenants.models import AuditEvent, Event, Role
+from apps.tenants.models import AuditEvent, Event, Role, Tenant
 from tenet.cli import main, shared
 from tests.belongings import HOSTILE
 from tests.customer_data.steps import erase, export, places_with
@@ -188,6 +188,14 @@ def test_the_commands(in_acme, tenet):
     assert places_with(in_acme.tenant, "Héron") == set()
     assert tenet("erase", "--external-id=7", "--yes").stdout == "Nothing was kept about them.\n"
     assert json.loads(tenet("erase", f"--email={ADDRESS}", "--yes", "--json").stdout)["status"] == "finished"
+
+
+def test_the_commands_work_while_the_tenant_is_suspended(in_acme, tenet):
+    mention("I own a Heron.")
+    Tenant.objects.filter(id=in_acme.tenant.id).update(suspended=True)
+    assert "Heron" in tenet("export", "--external-id=7").stdout
+    assert tenet("erase", "--external-id=7", "--yes").exit_code == 0
+    assert places_with(in_acme.tenant, "Heron") == set()
 
 
 def test_the_command_says_why_it_cannot_finish_and_finishes_when_it_is_run_again(in_acme, tenet, settings):
