@@ -119,7 +119,7 @@ def _explain_http_error(request: HttpRequest, error: HttpError) -> HttpResponse:
 @openai_api.exception_handler(ValidationError)
 def _explain_invalid_fields(request: HttpRequest, error: ValidationError) -> HttpResponse:
     faults = [
-        {"field": _field_name(fault["loc"]), "message": fault["msg"]}
+        {"field": _field_name(fault["loc"]), "message": fault["msg"].removeprefix("Value error, ")}
         for fault in error.errors[:_SHOWN_FAULTS]
     ]
     detail = " ".join(f"{fault['field']}: {fault['message']}." for fault in faults)

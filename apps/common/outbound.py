@@ -72,7 +72,10 @@ def refusal_for(host: str, address: str, port: int, own: frozenset[tuple[Address
     listed = (names | {f"{name}:{port}" for name in names}) & set(settings.TENET_ALLOW_HOSTS)
     if listed or (ip.is_global and not ip.is_multicast):
         return None
-    return f"{host}:{port} is a private address. To allow it, the operator adds it to TENET_ALLOW_HOSTS."
+    return (
+        f"{host}:{port} is a private address. "
+        "To allow it, the operator adds it to TENET_ALLOW_HOSTS and restarts Tenet."
+    )
 
 
 @cache

@@ -89,7 +89,9 @@ def _expand(place: str) -> Iterator[str]:
     ]
     readable = [str(path) for path in files if path.suffix.lower() in SUFFIXES]
     if readable and len(readable) < len(files):
-        report(f"{printable(place)}: skipping {len(files) - len(readable)} files of other kinds.")
+        skipped = len(files) - len(readable)
+        kinds = "1 file of another kind" if skipped == 1 else f"{skipped:,} files of other kinds"
+        report(f"{printable(place)}: skipping {kinds}.")
     yield from readable or [place]
 
 

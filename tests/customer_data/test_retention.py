@@ -188,3 +188,8 @@ def test_a_bad_period_is_refused_by_name(in_acme):
         assert "number of days" in faults_of(f"[retention]\nrun_days = {period}")["retention.run_days"]
     assert in_acme.api.call("PATCH", "/retention", {"runs_days": 5}).status_code == 422
     assert in_acme.api.get("/retention").json()["memory_days"] == "default"
+
+
+def test_a_period_of_the_wrong_kind_is_refused_in_plain_words(acme):
+    refused = acme.api.call("PATCH", "/retention", {"conversation_days": "30"})
+    assert refused.json()["detail"] == 'conversation_days: give a whole number of days, or "default".'

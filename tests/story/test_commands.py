@@ -19,6 +19,7 @@ def test_ingest_goes_on_past_a_bad_file_and_ask_cites_the_rest(stack, tmp_path):
         done = stack.run("ingest", "--tenant", "by-hand", tmp_path, tmp_path / "missing.txt", site.url)
     errors = [line for line in done.stderr.splitlines() if "Error" in line]
     assert (done.returncode, done.stdout, len(errors)) == (1, "Indexed 2 documents.\n", 2)
+    assert "skipping 1 file of another kind." in done.stderr
     assert {item["title"] for item in api.get("/documents?status=ready").json()["items"]} == {
         "Returns",
         "Hours",
