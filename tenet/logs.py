@@ -18,10 +18,15 @@ _FORMATS: dict[str, dict[str, Any]] = {
         "timestamp": "time",
     },
 }
+# What Django and Celery attach to a record: a request's address and a task's arguments.
+_PRIVATE = ("request", "data")
 
 
 def logging_settings() -> dict[str, Any]:
     level = _choice("TENET_LOG_LEVEL", "warning", ["debug", "info", "warning", "error", "critical"])
+    # Below WARNING, libraries log tokens, queries and whole messages.
+    is_verbose = level in ("debug", "info")
+    own = {"level": level.upper() if is_verbose else "NOTSET"}
     return {
         "version": 1,
         "disable_existing_loggers": False,
@@ -29,8 +34,10 @@ def logging_settings() -> dict[str, Any]:
         "handlers": {
             "stderr": {"class": "logging.StreamHandler", "formatter": "chosen", "filters": [_add_context]}
         },
-        "root": {"handlers": ["stderr"], "level": level.upper()},
+        "root": {"handlers": ["stderr"], "level": "WARNING" if is_verbose else level.upper()},
         "loggers": {
+            "apps": dict(own),
+            "tenet": dict(own),
             "django": {"handlers": []},
             "django.request": {"level": "ERROR", "filters": [_is_crash]},
         },
@@ -46,6 +53,8 @@ class TextFormatter(logging.Formatter):
 
 
 def _add_context(record: logging.LogRecord) -> bool:
+    for name in _PRIVATE:
+        vars(record).pop(name, None)
     if tenant := tenant_or_none():
         # A migration's stand-in for a tenant has only a schema.
         record.tenant = getattr(tenant, "slug", tenant.schema_name)
@@ -56,7 +65,6 @@ def _add_context(record: logging.LogRecord) -> bool:
 
 def _is_crash(record: logging.LogRecord) -> bool:
     """Django logs every error status, such as /readyz while starting."""
-    vars(record).pop("request", None)  # Its address can hold a token or a search.
     return bool(record.exc_info)
 
 

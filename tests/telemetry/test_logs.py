@@ -3,12 +3,15 @@ import logging.config
 
 import pytest
 
+from apps.common.broker import leave_note
 from apps.common.errors import InvalidInput
 from apps.common.telemetry.spans import entrance
 from apps.conversations.inbound import ask
 from apps.jobs.runner import drain
+from apps.surfaces.telegram.client import bot_at
 from apps.tenants.access import SYSTEM
 from tenet.logs import logging_settings
+from tests.world import eventually
 
 TRACE = "4bf92f3577b34da6a3ce929d0e0e4736"
 
@@ -55,3 +58,40 @@ def test_a_wrong_setting_is_named(monkeypatch, variable):
     monkeypatch.setenv(variable, "loud")
     with pytest.raises(InvalidInput, match=f"{variable} must be one of"):
         logging_settings()
+
+
+@pytest.fixture
+def log_everything(monkeypatch, caplog):
+    for name in (None, "apps", "tenet"):
+        caplog.set_level(logging.getLogger(name).level, name)  # So that it is put back.
+    monkeypatch.setenv("TENET_LOG_LEVEL", "debug")
+    monkeypatch.setenv("TENET_LOG_FORMAT", "json")
+    monkeypatch.setattr(logging.getLogger("django.request"), "filters", [])
+
+    def start():
+        monkeypatch.setattr(logging.root, "handlers", [])
+        logging.config.dictConfig(logging_settings())
+
+    return start
+
+
+def test_a_lower_level_gives_more_of_tenets_lines_and_none_of_a_librarys(
+    acme, worker, log_everything, capsys
+):
+    log_everything()
+    bot_at("http://127.0.0.1", "123:the-token")
+    assert acme.api.post("/search", {"query": "my own words"}).status_code == 200
+    logging.getLogger("apps.jobs.runner").debug("A detail")
+    logged = capsys.readouterr().err
+    assert "A detail" in logged and "the-token" not in logged and "my own words" not in logged
+
+
+def test_a_task_that_crashes_is_logged_without_its_arguments(
+    acme, worker, log_everything, capsys, monkeypatch
+):
+    log_everything()
+    monkeypatch.setattr("apps.jobs.calls.leave_note", lambda *note, **how: (leave_note(*note, **how), 1 / 0))
+    acme.api.post("/search", {"query": "my own words"})
+    logged = []
+    eventually(lambda: logged.append(capsys.readouterr().err) or "ZeroDivisionError" in logged[-1])
+    assert "my own words" not in "".join(logged)
