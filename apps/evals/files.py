@@ -13,7 +13,7 @@ from django.utils.http import content_disposition_header
 from apps.common.errors import InvalidInput, TenetError, TooLarge
 from apps.common.json_input import parse_json
 from apps.common.validation import check_text, clean_scopes, split_scopes
-from apps.common.words import folded_words
+from apps.common.words import fold, folded_words
 from apps.evals.cases import CASE_KEYS, TURN_KEYS, CaseSpec, read_case
 from apps.evals.models import CaseSet
 from apps.evals.sets import blaming, check_count
@@ -115,7 +115,7 @@ def _cases_in(rows: Sequence[Row]) -> Iterator[tuple[int, dict[str, Any]]]:
             if unnamed := row.cells.keys() - keys.keys():
                 raise InvalidInput(f"Column {min(unnamed) + 1} has a value, but no name in the header.")
             cells = {keys[column]: _value(keys[column], cell) for column, cell in row.cells.items()}
-        if case and not (cells.get("name") and cells["name"] == case.get("name")):
+        if case and not _is_same_name(cells.get("name", ""), case.get("name", "")):
             yield first_line, case
             case = {}
         first_line = first_line if case else row.number
@@ -123,6 +123,11 @@ def _cases_in(rows: Sequence[Row]) -> Iterator[tuple[int, dict[str, Any]]]:
         case = cells | case | {"turns": [*case.get("turns", []), turn]}
     if case:
         yield first_line, case
+
+
+def _is_same_name(name: str, earlier: str) -> bool:
+    """A follow-up that is taken for a case of its own would lose the question before it."""
+    return bool(name) and fold(name).split() == fold(earlier).split()
 
 
 def _header_place(rows: Sequence[Row]) -> int:

@@ -45,6 +45,7 @@ def read(content, name="cases.csv", reader=read_cases):
     [
         ("a.csv", CSV),
         ("a.csv", CSV.encode("utf-16")),
+        ("a.csv", CSV.replace("Returns,And", "ｒeturns,And")),
         ("a.CSV", FROM_EXCEL.encode("cp1252")),
         ("a.jsonl", LINES),
         ("a.txt", ("\n" + LINES).replace("\n", "\r\n").encode("utf-8-sig")),
