@@ -19,15 +19,16 @@ from apps.common.database.connections import release_connection
 
 # A thread is added only when all are busy. Most of them wait for a turn or a provider.
 _threads = ThreadPoolExecutor(1000, thread_name_prefix="api")
+_FOR_BROWSERS = ("servestatic.", "django.contrib.", "django.middleware.csrf.", "apps.tenants.console.")
 
 
 class ApiHandler(ASGIHandler):
     def load_middleware(self, is_async: bool = False) -> None:
-        """All but the static files' middleware. The API's views are exempt from the one view hook, CSRF."""
+        """All but what serves only browsers. That has the one view hook, CSRF."""
         chain = convert_exception_to_response(self._get_response)  # type: ignore[attr-defined]
-        for middleware in map(import_string, reversed(settings.MIDDLEWARE)):
-            if getattr(middleware, "sync_capable", True):
-                chain = convert_exception_to_response(middleware(chain))
+        for name in reversed(settings.MIDDLEWARE):
+            if not name.startswith(_FOR_BROWSERS):
+                chain = convert_exception_to_response(import_string(name)(chain))
         hooks = dict.fromkeys(
             ["_view_middleware", "_template_response_middleware", "_exception_middleware"], ()
         )

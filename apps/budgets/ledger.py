@@ -12,6 +12,7 @@ from django.db.models import F
 from apps.budgets import periods
 from apps.budgets.amounts import Amount
 from apps.budgets.models import Alert, Counter, LedgerEntry
+from apps.common.database.prepared import run_prepared
 from apps.common.tenancy import current_tenant
 from apps.jobs.outbox import JobKind, Queue
 
@@ -44,6 +45,7 @@ _ENTER = """
     SELECT day, feature, tokens, coalesce(usd, 0) FROM entered
     ON CONFLICT (day, feature)
     DO UPDATE SET tokens = counter.tokens + excluded.tokens, usd = counter.usd + excluded.usd
+    RETURNING true
 """
 
 _DIFFERENCES = """
@@ -83,16 +85,13 @@ def hold(hold_id: UUID, most: Amount, day: date, feature: str, *, lapse: JobKind
         "tokens": most.tokens,
         "usd": most.usd,
     }
-    with connection.cursor() as cursor:
-        cursor.execute(_HOLD, job | held)
+    run_prepared(_HOLD, job | held)
 
 
 def enter(hold_id: UUID, spent: Amount, *, trace_id: UUID | None, estimated: bool) -> bool:
     """Turn a reservation into an entry, and say whether it was still there."""
     entry = {"id": hold_id, "trace_id": trace_id, "estimated": estimated}
-    with connection.cursor() as cursor:
-        cursor.execute(_ENTER, entry | {"tokens": spent.tokens, "usd": spent.usd})
-        return bool(cursor.rowcount)
+    return bool(run_prepared(_ENTER, entry | {"tokens": spent.tokens, "usd": spent.usd}))
 
 
 def correct(hold_id: UUID, spent: Amount, *, trace_id: UUID, estimated: bool) -> bool:

@@ -6,12 +6,11 @@ from datetime import date, datetime
 from decimal import Decimal
 from typing import NamedTuple
 
-from django.db import connection
-
 from apps.budgets import periods
 from apps.budgets.amounts import Amount
 from apps.budgets.models import Budget, Unit
 from apps.budgets.periods import Period
+from apps.common.database.prepared import run_prepared
 
 # One statement sees one moment, so a call that is being settled counts as held or as spent, never as neither.
 _TOTALS = """
@@ -98,9 +97,7 @@ def standing_of(budget: Budget) -> Standing:
 
 def _totals_in_month(day: date) -> list[_Total]:
     first, end = periods.first_day(Period.MONTH, day), periods.end_of(Period.MONTH, day).date()
-    with connection.cursor() as cursor:
-        cursor.execute(_TOTALS, {"day": day, "first": first, "end": end})
-        return [_Total(*row) for row in cursor.fetchall()]
+    return [_Total(*row) for row in run_prepared(_TOTALS, {"day": day, "first": first, "end": end})]
 
 
 def _sum(totals: list[_Total], budget: Budget, *, held: bool) -> Decimal:

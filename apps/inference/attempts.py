@@ -3,7 +3,7 @@
 import random
 import time
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from decimal import Decimal
 from types import TracebackType
 from typing import Any
@@ -59,7 +59,7 @@ class Attempt:
         return {
             "model": self.target.name,
             "ms": self.ms,
-            "usage": asdict(self.usage),
+            "usage": dict(vars(self.usage)),
             "stop_reason": self.stop_reason,
             "failure": self.failure,
             "error": str(self.error or ""),

@@ -1,7 +1,7 @@
 """What Tenet says to any model and hears back. Vendors' shapes stop at the adapters."""
 
 from collections.abc import Generator, Mapping, Sequence
-from dataclasses import astuple, dataclass, field
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, Literal, Protocol, runtime_checkable
 
@@ -84,9 +84,7 @@ class Usage:
         return self.input_tokens + self.output_tokens
 
     def __add__(self, other: "Usage") -> "Usage":
-        *counts, estimated = (
-            mine + theirs for mine, theirs in zip(astuple(self), astuple(other), strict=True)
-        )
+        *counts, estimated = (mine + getattr(other, name) for name, mine in vars(self).items())
         return Usage(*counts, bool(estimated))  # type: ignore[call-arg]
 
 

@@ -4,7 +4,6 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import asdict
 from decimal import Decimal
 from uuid import UUID
 
@@ -134,7 +133,7 @@ class Meter:
         trace, made = self.trace, self.chain.made
         usage = sum((attempt.usage for attempt in made), Usage())
         costs = [attempt.usd for attempt in made]
-        trace.usage, trace.attempts = asdict(usage), [attempt.record() for attempt in made]
+        trace.usage, trace.attempts = dict(vars(usage)), [attempt.record() for attempt in made]
         trace.usd = None if None in costs else sum(filter(None, costs), Decimal(0))
         trace.model = made[-1].target.name if made else trace.model
         trace.latency_ms = round((time.monotonic() - self._started) * 1000)

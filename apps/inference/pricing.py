@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from contextlib import suppress
 from decimal import Decimal
+from functools import lru_cache
 from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
@@ -42,6 +43,7 @@ class Price(BaseModel):
         )
 
 
+_price = lru_cache(maxsize=256)(Price)
 _PRICES = TypeAdapter(Annotated[dict[str, Price], Field(max_length=200)])
 
 
@@ -56,7 +58,7 @@ def check_prices(prices: Mapping[str, Any]) -> dict[str, Any]:
 def cost_of(provider: Provider, model: str, usage: Usage) -> Decimal | None:
     """None when the model has no known price, which is not the same as free."""
     if own := provider.prices.get(model) or provider.prices.get(ANY_MODEL):
-        return Price(**own).of(usage)
+        return _price(**own).of(usage)
     import genai_prices
 
     counted = genai_prices.Usage(

@@ -4,12 +4,14 @@ import json
 from collections.abc import Iterator
 from copy import copy
 from dataclasses import asdict, replace
+from functools import cache
 
 from apps.inference.calls import Blocked, Call, Verbatim
 from apps.inference.contract import Completion, Message, Stop, ToolCall
 from apps.inference.models import Trace
 from apps.inference.traces import map_strings, redacted
 from apps.policies.injection import RULE_NAME, is_injection
+from apps.policies.personal_data import find_personal_data
 from apps.policies.policy import Action, Policy, Screening
 from apps.policies.redaction import Redactor
 
@@ -20,8 +22,9 @@ class Screen:
     def __init__(self, call: Call, policy: Policy, trace: Trace) -> None:
         self._call, self._policy, self._trace = call, policy, trace
         self._applies_rules = call.applies_rules
-        self._for_provider = policy.redactor()
-        self._for_trace = Redactor()  # Whatever the tenant lets its providers see.
+        find = cache(find_personal_data)  # Both read the same texts.
+        self._for_provider = Redactor(policy.redacted_kinds, find=find)
+        self._for_trace = Redactor(find=find)  # Whatever the tenant lets its providers see.
 
     def inbound(self) -> tuple[Message, ...]:
         """The messages as a provider may see them."""

@@ -9,10 +9,11 @@ from decimal import Decimal
 from typing import Any
 from uuid import UUID
 
-from django.db import connection
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from apps.common.database.compiled import insert
+from apps.common.database.prepared import run_prepared
 from apps.inference import archives
 from apps.inference.attempts import Attempt
 from apps.inference.models import CachedReply, DailyUsage, IdempotentRequest, Trace
@@ -61,7 +62,7 @@ def customer_mark(external_id: str) -> str:
 def save_trace(trace: Trace, attempts: Sequence[Attempt]) -> None:
     """Each attempt counts under its own model, so a fallback's cost is not put down to the first choice."""
     trace.metadata |= _marks.get() or {}
-    trace.save(force_insert=True)
+    insert(trace)
     rows: list[tuple[Any, ...]] = [
         (
             *(made.target.name, 1, int(made.error is not None), 0),
@@ -76,9 +77,8 @@ def save_trace(trace: Trace, attempts: Sequence[Attempt]) -> None:
     ]
     if trace.cache == "hit":
         rows.append((trace.model, 1, 0, 1, 0, 0, 0, 0))
-    with connection.cursor() as cursor:
-        for row in sorted(rows):  # In one order, so that two requests cannot deadlock.
-            cursor.execute(_ADD_TO_DAY, [trace.created_at.date(), trace.feature, *row])
+    for row in sorted(rows):  # In one order, so that two requests cannot deadlock.
+        run_prepared(_ADD_TO_DAY, [trace.created_at.date(), str(trace.feature), *row])
 
 
 def add_verdict(trace_id: UUID, name: str, verdict: Any) -> None:

@@ -2,9 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
-from apps.policies.personal_data import Kind, find_personal_data
+from apps.policies.personal_data import Finding, Kind, find_personal_data
 
 __all__ = ["Kind", "Redactor", "RestoringStream"]
 
@@ -17,8 +17,10 @@ _PLACEHOLDER = re.compile(rf"\[(?:{_LABELS})_[0-9]{{1,9}}\]")
 class Redactor:
     """Use one for all the texts of a request, so that a value has the same placeholder in each."""
 
-    def __init__(self, kinds: Iterable[Kind] = Kind) -> None:
-        self._kinds = frozenset(kinds)
+    def __init__(
+        self, kinds: Iterable[Kind] = Kind, *, find: Callable[[str], list[Finding]] = find_personal_data
+    ) -> None:
+        self._kinds, self._find = frozenset(kinds), find
         self._placeholders: dict[str, str] = {}
         self._values: dict[str, str] = {}
         self._beginnings: set[str] = set()
@@ -32,7 +34,7 @@ class Redactor:
         for lookalike in _PLACEHOLDER.findall(text):
             self._values.setdefault(lookalike, lookalike)
         parts, place = [], 0
-        for start, end, kind in find_personal_data(text):
+        for start, end, kind in self._find(text):
             if kind in self._kinds:
                 parts += [self._quote(text[place:start]), self._replace(text[start:end], kind)]
                 place = end

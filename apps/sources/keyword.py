@@ -4,11 +4,11 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from django.db import connection
 from django.db.models.expressions import RawSQL
 from psycopg import sql
 
 from apps.common.database.compiled import Compiled, Given
+from apps.common.database.prepared import run_prepared
 from apps.sources.models import Term
 from apps.sources.postings import ALL_TERMS, K1, B
 from apps.sources.visibility import HIDDEN_CHUNKS
@@ -36,6 +36,7 @@ _SEARCH = sql.SQL("""
     SELECT chunk_id, sum(score) AS score FROM ({}) AS scored
     GROUP BY chunk_id ORDER BY score DESC, chunk_id LIMIT %(limit)s
 """)
+_SEARCH_BY_TERM, _SEARCH_BY_WORD = (_SEARCH.format(rows).as_string() for rows in (_BY_TERM, _BY_WORD))
 _WANTED = RawSQL("SELECT unnest(%s::text[])", [Given("terms")])
 _COUNTS = Compiled(lambda: Term.objects.filter(term__in=_WANTED))
 
@@ -63,9 +64,7 @@ def search_keywords(
         "limit": limit,
     }
     has_variants = len(set(parameters["words"])) < len(asked)
-    with connection.cursor() as cursor:
-        cursor.execute(_SEARCH.format(_BY_WORD if has_variants else _BY_TERM).as_string(), parameters)
-        return dict(cursor.fetchall())
+    return dict(run_prepared(_SEARCH_BY_WORD if has_variants else _SEARCH_BY_TERM, parameters))
 
 
 def _rarity(holding: int, total: int) -> float:

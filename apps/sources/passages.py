@@ -3,8 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from django.db import connection
-
+from apps.common.database.prepared import run_prepared
 from apps.sources.languages import ENGLISH, passage_language
 from apps.sources.ranking import searchable_text
 from apps.sources.values import Passage, Piece
@@ -16,7 +15,7 @@ _CHUNKS = """
     SELECT chunk.id, document.id::text, external_id, title, url, document.language,
         start, "end", chunk.text, headings, lead_in, lead_in_start
     FROM sources_chunk chunk JOIN sources_document document ON document.id = chunk.document_id
-    WHERE chunk.id = ANY(%s) AND document.status = 'ready' AND document.enabled
+    WHERE chunk.id = ANY(%s::bigint[]) AND document.status = 'ready' AND document.enabled
 """
 _AROUND = """
     SELECT chunk.id,
@@ -33,15 +32,13 @@ _AROUND = """
                 AND start > chunk.start ORDER BY start LIMIT %(after)s)
         ) AS near
     ) AS reach
-    WHERE chunk.id = ANY(%(chunks)s) AND document.chunked_revision = document.revision
+    WHERE chunk.id = ANY(%(chunks)s::bigint[]) AND document.chunked_revision = document.revision
 """
 
 
 def read_passages(chunk_ids: Iterable[int], *, all_english: bool) -> dict[int, Passage]:
     """`all_english` spares working out each one's language."""
-    with connection.cursor() as cursor:
-        cursor.execute(_CHUNKS, [list(chunk_ids)])
-        rows = cursor.fetchall()
+    rows = run_prepared(_CHUNKS, [list(chunk_ids)])
     found = {}
     for chunk, document, name, title, url, language, start, end, text, above, *lead_in in rows:
         piece = Piece(start, end, text, tuple(above), *lead_in)
@@ -56,9 +53,8 @@ def with_surroundings(passages: Sequence[Passage]) -> list[Passage]:
     A passage that was deleted or replaced since it was found is left out.
     """
     chunks = [passage.chunk_id for passage in passages]
-    with connection.cursor() as cursor:
-        cursor.execute(_AROUND, {"chunks": chunks, "before": CHUNKS_BEFORE, "after": CHUNKS_AFTER})
-        around = {chunk: {"before": before, "after": after} for chunk, before, after in cursor.fetchall()}
+    rows = run_prepared(_AROUND, {"chunks": chunks, "before": CHUNKS_BEFORE, "after": CHUNKS_AFTER})
+    around = {chunk: {"before": before, "after": after} for chunk, before, after in rows}
     return [
         replace(passage, **around[passage.chunk_id]) for passage in passages if passage.chunk_id in around
     ]

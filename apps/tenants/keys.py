@@ -18,7 +18,9 @@ from apps.tenants.access import Actor, authorize, managing_permission
 from apps.tenants.models import ApiKey, Invitation, Role
 
 _SHOWN_CHARACTERS = 12
-_BY_DIGEST = Compiled(lambda: ApiKey.objects.select_related("tenant").filter(digest=Given("digest")))
+_BY_DIGEST = Compiled(
+    lambda: ApiKey.objects.select_related("tenant").filter(digest=Given("digest")), on_shared_tables=True
+)
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Readies a long-running process's database connections for restarts and outages of the server."""
 
+import select
 from typing import Any
 
 from django.db import connection
@@ -30,10 +31,18 @@ def prepare_pool(*, connections: int | None = None) -> None:
 
     def check(idle: Connection[Any]) -> None:
         try:
-            ConnectionPool.check_connection(idle)
+            if _has_news(idle):
+                ConnectionPool.check_connection(idle)
         except OperationalError:
             # The rest have died with it, and finding them one by one takes longer than a request waits.
             pool.drain()
             raise
 
     pool._check = check  # Django passes its own to the constructor.
+
+
+def _has_news(idle: Connection[Any]) -> bool:
+    """A server says nothing to an idle connection but goodbye, so a quiet one needs no round trip."""
+    watch = select.poll()
+    watch.register(idle.fileno(), select.POLLIN)
+    return bool(watch.poll(0))

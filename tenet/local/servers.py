@@ -138,7 +138,6 @@ class Postgres(Server):
             *("-D", launch.share(data)),
             f"--unix_socket_directories={launch.share(self.socket.parent)}",
             "--listen_addresses=",
-            "--jit=off",  # Compiling costs more than any of Tenet's short queries.
             "--random_page_cost=1.1",  # The default, for spinning disks, scans a table to join a few rows.
             "--shared_buffers=256MB",
         ]

@@ -8,15 +8,27 @@ import pytest
 from asgiref.sync import sync_to_async
 from django.db import DatabaseError, ProgrammingError, connection, transaction
 
+from apps.common.database.base import DatabaseWrapper
+from apps.common.database.compiled import Compiled
 from apps.common.tenancy import NoTenant, current_tenant, tenant_key, tenant_or_none
 from apps.jobs import tasks
 from apps.jobs.outbox import JobKind, Queue
 from apps.sources.documents import put_text
 from apps.sources.models import Document
 
+DOCUMENTS = Compiled(lambda: Document.objects.all())
+
+
+@pytest.fixture(params=["reported", "unreported as before PostgreSQL 18"])
+def search_path(request, monkeypatch):
+    if request.param != "reported":
+        connection.close()
+        connection.close_pool()
+        monkeypatch.setattr(DatabaseWrapper, "_reported_path", lambda self: None)
+
 
 @pytest.fixture
-def both(acme, neighbour):
+def both(search_path, acme, neighbour):
     for world in (acme, neighbour):
         with world.enter():
             put_text("only", world.tenant.slug, "Some text.")
@@ -24,7 +36,8 @@ def both(acme, neighbour):
 
 
 def whose_rows():
-    return Document.objects.get().title
+    [title] = {Document.objects.get().title, DOCUMENTS.first().title}
+    return title
 
 
 def test_code_with_no_tenant_sees_no_rows(both):
@@ -41,6 +54,15 @@ def test_tenants_alternating_on_one_pooled_connection(both):
         connection.close()
     with pytest.raises(ProgrammingError):
         whose_rows()
+
+
+def test_the_path_is_set_once_for_a_run_of_statements(both, monkeypatch):
+    with both[0].enter():
+        whose_rows()
+        monkeypatch.setattr(connection.connection, "execute", pytest.fail)
+        with transaction.atomic():
+            assert whose_rows() == "acme"
+        monkeypatch.undo()
 
 
 def test_interleaved_coroutines_that_share_a_thread(both):

@@ -11,7 +11,7 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 LINT = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["ruff"]["lint"]
-TAKING_SQL = {"execute", "executemany", "raw", "copy", "SQL", "RawSQL", "RunSQL"}
+TAKING_SQL = {"execute", "executemany", "raw", "copy", "SQL", "RawSQL", "RunSQL", "run_prepared"}
 
 
 def ruff_finds(source, name="apps/desk/new.py"):

@@ -8,9 +8,10 @@ from contextvars import copy_context
 from typing import Any
 
 from django_tenants.postgresql_backend import base
-from psycopg import sql
+from psycopg import Connection, sql
 from psycopg.pq import TransactionStatus
 
+from apps.common.database.prepared import OnSharedTables
 from apps.common.tenancy import Selection, selection
 
 _paths: dict[tuple[str, bool], tuple[str, bytes]] = {}
@@ -32,21 +33,33 @@ class DatabaseWrapper(base.DatabaseWrapper):  # type: ignore[misc]
     def set_tenant(self, tenant: object, include_public: bool = True) -> None:
         selection.set(Selection(tenant, include_public))
 
-    def _execute_in_selected_schema(self, execute: Callable[..., Any], *statement: Any) -> Any:
+    def _configure_connection(self, connection: Connection[Any]) -> bool:
+        connection.execute("SET jit = off")  # Compiling costs more than any of Tenet's queries.
+        super()._configure_connection(connection)
+        return True
+
+    def _execute_in_selected_schema(self, execute: Callable[..., Any], statement: object, *rest: Any) -> Any:
         # A cursor can outlive a switch of tenant, so setting the path as it opens is not enough.
-        self._handle_search_path()
-        return execute(*statement)
+        if not isinstance(statement, OnSharedTables):
+            self._handle_search_path()
+        return execute(statement, *rest)
 
     def _handle_search_path(self, cursor: object = None) -> None:
         server = self.connection.pgconn
         if server.transaction_status == TransactionStatus.INERROR:
             return  # Only a rollback can run now.
-        statement, reported = self._search_path()
-        # Ask the server, not a cache: a rollback undoes SET. Before PostgreSQL 18 it does not
-        # report the path, which is then set for every statement.
-        if server.parameter_status(b"search_path") != reported:
+        statement, path = self._search_path()
+        notes = vars(self.connection)
+        if (self._reported_path() or notes.get("lasting_path")) != path:
+            notes["lasting_path"] = None
             with self.wrap_database_errors:
                 self.connection.execute(statement)
+            if server.transaction_status == TransactionStatus.IDLE:  # Otherwise a rollback could undo it.
+                notes["lasting_path"] = path
+
+    def _reported_path(self) -> bytes | None:
+        """None before PostgreSQL 18."""
+        return self.connection.pgconn.parameter_status(b"search_path")  # type: ignore[no-any-return]
 
     def _search_path(self) -> tuple[str, bytes]:
         """The statement that selects the running context's schemas, and how the server then reports them."""

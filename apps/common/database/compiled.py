@@ -1,12 +1,15 @@
 """Queries of the busiest paths. Django takes longer to build one than PostgreSQL takes to run it."""
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, Generic, TypeVar
 
-from django.db import DEFAULT_DB_ALIAS, connection
+from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.models import Expression, Field, Model, QuerySet
 from django.db.models.query import get_related_populators
+from psycopg import sql
+
+from apps.common.database.prepared import OnSharedTables, run_prepared
 
 Row = TypeVar("Row", bound=Model)
 
@@ -25,8 +28,8 @@ class Given(Expression):
 class Compiled(Generic[Row]):
     """The SQL is built once, and run afresh for each call. It gives whole rows, with `select_related`."""
 
-    def __init__(self, build: Callable[[], QuerySet[Row]]) -> None:
-        self._build = build
+    def __init__(self, build: Callable[[], QuerySet[Row]], *, on_shared_tables: bool = False) -> None:
+        self._build, self._on_shared_tables = build, on_shared_tables
 
     def all(self, **given: object) -> list[Row]:
         return self._plan(given)
@@ -39,6 +42,8 @@ class Compiled(Generic[Row]):
         rows = self._build()
         compiler: Any = rows.query.get_compiler(DEFAULT_DB_ALIAS)
         statement, parameters = compiler.as_sql()
+        if self._on_shared_tables:
+            statement = OnSharedTables(statement)
         columns = [column for column, *_ in compiler.select]
         converters = compiler.get_converters(columns)
         own = [columns[at].target.attname for at in compiler.klass_info["select_fields"]]
@@ -51,8 +56,28 @@ class Compiled(Generic[Row]):
             return row
 
         def run(given: dict[str, Any]) -> list[Row]:
-            with connection.cursor() as cursor:
-                cursor.execute(statement, [given[p.name] if isinstance(p, Given) else p for p in parameters])
-                return [*map(instance, compiler.apply_converters(cursor.fetchall(), converters))]
+            found = run_prepared(
+                statement, [given[p.name] if isinstance(p, Given) else p for p in parameters]
+            )
+            return [*map(instance, compiler.apply_converters(found, converters))]
 
         return run
+
+
+def insert(row: Model) -> None:
+    """As `save(force_insert=True)` with no signals, for a row that brings its own key."""
+    database, fields = connections[DEFAULT_DB_ALIAS], row._meta.concrete_fields
+    values = [field.get_db_prep_save(field.pre_save(row, add=True), database) for field in fields]
+    run_prepared(_insertion(type(row)), values)
+    row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
+
+
+@cache
+def _insertion(model: type[Model]) -> str:
+    columns = [sql.Identifier(str(field.column)) for field in model._meta.concrete_fields]
+    statement = sql.SQL("INSERT INTO {} ({}) VALUES ({})").format(
+        sql.Identifier(model._meta.db_table),
+        sql.SQL(", ").join(columns),
+        sql.SQL(", ").join(sql.Placeholder() * len(columns)),
+    )
+    return statement.as_string()
