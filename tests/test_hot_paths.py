@@ -59,13 +59,13 @@ def a_turn():
 def test_a_search_without_reranking(help_centre):
     with counting() as counts:
         assert retrieve(QUESTION, rerank=False).passages
-    assert counts == {"statements": 10, EMBEDDER: 1}
+    assert counts == {"statements": 9, EMBEDDER: 1}
 
 
 def test_a_turn_with_local_models(help_centre):
     """How many lines are read depends on the passages, up to these bounds."""
     counts = a_turn()
-    assert (counts["statements"], counts[READER], counts[ENTAILER]) == (56, 2, 0)
+    assert (counts["statements"], counts[READER], counts[ENTAILER]) == (55, 2, 0)
     assert counts[EMBEDDER] <= 32 and counts[RERANKER] <= 46
 
 
@@ -75,7 +75,7 @@ def test_a_turn_with_a_hosted_model(help_centre, model):
     a_turn()  # The first stores Tenet's own prompts.
     assert model.roles() == ["draft", "check", "judge"]
     help_centre.api.call("PATCH", "/providers/fake", {"options": {}})  # Empties the cache.
-    assert a_turn() == {"statements": 99, EMBEDDER: 1, RERANKER: 16, ENTAILER: 1}
+    assert a_turn() == {"statements": 98, EMBEDDER: 1, RERANKER: 16, ENTAILER: 1}
     assert len(model.roles()) == 6
 
 

@@ -4,12 +4,9 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from django.db.models.expressions import RawSQL
 from psycopg import sql
 
-from apps.common.database.compiled import Compiled, Given
 from apps.common.database.prepared import run_prepared
-from apps.sources.models import Term
 from apps.sources.postings import ALL_TERMS, K1, B
 from apps.sources.visibility import HIDDEN_CHUNKS
 
@@ -37,8 +34,7 @@ _SEARCH = sql.SQL("""
     GROUP BY chunk_id ORDER BY score DESC, chunk_id LIMIT %(limit)s
 """)
 _SEARCH_BY_TERM, _SEARCH_BY_WORD = (_SEARCH.format(rows).as_string() for rows in (_BY_TERM, _BY_WORD))
-_WANTED = RawSQL("SELECT unnest(%s::text[])", [Given("terms")])
-_COUNTS = Compiled(lambda: Term.objects.filter(term__in=_WANTED))
+_COUNTS = "SELECT term, chunks, occurrences FROM sources_term WHERE term IN (SELECT unnest(%s::text[]))"
 
 
 def search_keywords(
@@ -46,19 +42,17 @@ def search_keywords(
 ) -> dict[int, float]:
     """Scores by chunk id, best first. Each word is given as weighted terms, of which the best one counts."""
     wanted = [ALL_TERMS, *(term for word in words for term in word)]
-    counts = {count.term: count for count in _COUNTS.all(terms=wanted)}
-    totals = counts.pop(ALL_TERMS, None)
-    if totals is None or not counts:
+    counts = {term: numbers for term, *numbers in run_prepared(_COUNTS, [wanted])}
+    chunks, occurrences = counts.pop(ALL_TERMS, (0, 0))
+    if not (chunks and counts):
         return {}
     asked = [(at, term) for at, word in enumerate(words) for term in word if term in counts]
     parameters: dict[str, Any] = {
         "words": [at for at, _ in asked],
         "terms": [term for _, term in asked],
-        "weights": [
-            (K1 + 1) * words[at][term] * _rarity(counts[term].chunks, totals.chunks) for at, term in asked
-        ],
+        "weights": [(K1 + 1) * words[at][term] * _rarity(counts[term][0], chunks) for at, term in asked],
         "base": K1 * (1 - B),
-        "per_term": K1 * B / max(totals.occurrences / totals.chunks, 1.0),
+        "per_term": K1 * B / max(occurrences / chunks, 1.0),
         "scopes": list(scopes),
         "cap": POSTINGS_PER_TERM,
         "limit": limit,

@@ -5,12 +5,12 @@ from collections.abc import Mapping, Sequence
 
 from django.db import connection
 
-from apps.common.database.compiled import Compiled
 from apps.common.database.connections import lock_until_commit
+from apps.common.database.prepared import run_prepared
 from apps.common.tenancy import tenant_key
 from apps.sources.analysis import index_terms, is_variant
 from apps.sources.languages import ENGLISH, passage_language
-from apps.sources.models import Posting, Term
+from apps.sources.models import Posting
 
 K1 = 1.2
 B = 0.75
@@ -19,7 +19,7 @@ ALL_TERMS = ""
 _WRITTEN_IN = "language "
 """With a code after it, the term of every chunk that is not in English. No word has a space in it."""
 _TYPICAL_LENGTH = 60
-_LANGUAGES = Compiled(lambda: Term.objects.filter(term__startswith=_WRITTEN_IN).order_by("-chunks", "term"))
+_LANGUAGES = "SELECT term FROM sources_term WHERE term BETWEEN %s AND %s ORDER BY chunks DESC, term"
 
 _COUNT = """
     INSERT INTO sources_term (term, chunks, occurrences)
@@ -52,7 +52,8 @@ def remove_postings(chunk_ids: Sequence[int]) -> None:
 
 def indexed_languages() -> list[str]:
     """The languages that the tenant has chunks in, the commonest first, and then English in any case."""
-    return [*(mark.term.removeprefix(_WRITTEN_IN) for mark in _LANGUAGES.all()), ENGLISH]
+    marks = run_prepared(_LANGUAGES, [_WRITTEN_IN, f"{_WRITTEN_IN}~"])
+    return [*(mark.removeprefix(_WRITTEN_IN) for (mark,) in marks), ENGLISH]
 
 
 def _frequencies(text: str, language: str) -> Counter[str]:

@@ -138,7 +138,9 @@ def store(scope, vectors, text):
     return np.array([row.id for row in chunks])
 
 
-def test_a_scope_with_a_thousandth_of_the_chunks_gets_full_results(in_acme, monkeypatch):
+def test_a_scope_with_a_thousandth_of_the_chunks_gets_full_results(
+    in_acme, monkeypatch, django_assert_num_queries
+):
     monkeypatch.setattr(keyword, "POSTINGS_PER_TERM", 100)
     chance = np.random.default_rng(1)
     vectors = {"wide": unit_vectors(chance, 4_995), "narrow": unit_vectors(chance, 5)}
@@ -148,10 +150,12 @@ def test_a_scope_with_a_thousandth_of_the_chunks_gets_full_results(in_acme, monk
     }
     assert set(keyword.search_keywords([{"refund": 1.0}], scopes=["narrow"], limit=50)) == set(ids["narrow"])
     assert len(ids["wide"]) > pgvector.EXACT_UP_TO
-    for scope, limit in (("narrow", 4), ("wide", 100)):
+    space = active_space()
+    for scope, limit, statements in (("narrow", 4, 2), ("wide", 100, 1)):
         hits = 0
         for query in unit_vectors(chance, 10):
-            found = dense.search_vectors(active_space(), query.tolist(), scopes=[scope], limit=limit)
+            with django_assert_num_queries(statements):  # A second one compares every vector.
+                found = dense.search_vectors(space, query.tolist(), scopes=[scope], limit=limit)
             assert len(found) == limit
             hits += len(set(found) & set(ids[scope][np.argsort(-vectors[scope] @ query)[:limit]]))
         assert hits >= 0.95 * 10 * limit

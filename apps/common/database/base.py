@@ -49,7 +49,7 @@ class DatabaseWrapper(base.DatabaseWrapper):  # type: ignore[misc]
         if server.transaction_status == TransactionStatus.INERROR:
             return  # Only a rollback can run now.
         statement, path = self._search_path()
-        notes = vars(self.connection)
+        notes: dict[str, Any] = self.connection.__dict__
         if (self._reported_path() or notes.get("lasting_path")) != path:
             notes["lasting_path"] = None
             with self.wrap_database_errors:
