@@ -129,9 +129,10 @@ class CachedReply(models.Model):
 
 
 class IdempotentRequest(models.Model):
-    """`status` is null while the first request runs."""
+    """While the first request runs, `status` is null, and `expires_at` ends a lease that `holder` renews."""
 
     digest = models.CharField(primary_key=True, max_length=64)
+    holder = models.UUIDField(null=True)
     fingerprint = models.CharField(max_length=64)
     status = models.PositiveSmallIntegerField(null=True)
     content_type = models.TextField(blank=True)

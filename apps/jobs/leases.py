@@ -3,12 +3,14 @@
 import logging
 import threading
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import copy_context
 from datetime import timedelta
 
 from django.db import DatabaseError, connection, transaction
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.db.models.expressions import Combinable
 from django.db.models.functions import Now
 
 from apps.jobs.models import Job
@@ -44,7 +46,7 @@ def claim(queue: str, *only: Q) -> Job | None:
     job.lease = uuid.uuid4()
     job.attempts += 1
     Job.objects.filter(id=job.id).update(
-        lease=job.lease, leased_until=Now() + LEASE, attempts=F("attempts") + 1
+        lease=job.lease, leased_until=lease_end(), attempts=F("attempts") + 1
     )
     return job
 
@@ -56,19 +58,29 @@ def still_held(job: Job) -> QuerySet[Job]:
 
 @contextmanager
 def renewing(job: Job) -> Iterator[None]:
+    finished = keep_renewing(str(job), lambda until: still_held(job).update(leased_until=until))
+    try:
+        yield
+    finally:
+        finished.set()
+
+
+def keep_renewing(what: str, extend: Callable[[Combinable], object]) -> threading.Event:
+    """Calls `extend` with a lease's new end, in the caller's tenant, until the returned event is set."""
     finished = threading.Event()
 
     def renew() -> None:
         while not finished.wait(LEASE.total_seconds() / 4):
             try:
-                still_held(job).update(leased_until=Now() + LEASE)
+                extend(lease_end())
             except DatabaseError as error:
-                logger.warning("The lease on %s was not renewed: %s", job, error)
+                logger.warning("The lease on %s was not renewed: %s", what, error)
             finally:
                 connection.close()
 
-    threading.Thread(target=renew, name=f"lease-{job.id}", daemon=True).start()
-    try:
-        yield
-    finally:
-        finished.set()
+    threading.Thread(target=copy_context().run, args=[renew], name=f"lease on {what}", daemon=True).start()
+    return finished
+
+
+def lease_end() -> Combinable:
+    return Now() + LEASE

@@ -2,15 +2,17 @@
 
 import hashlib
 import json
+import logging
+import uuid
 from collections.abc import Callable
 from datetime import timedelta
 from functools import partial, wraps
 from typing import Any
 
 from django.conf import settings
-from django.db import transaction
+from django.db import OperationalError, transaction
+from django.db.models.functions import Now
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
-from django.utils import timezone
 from ninja.decorators import decorate_view
 
 from apps.common.database.connections import lock_until_commit
@@ -20,9 +22,11 @@ from apps.common.rest.events import EventStream
 from apps.common.rest.problems import problem_for
 from apps.common.tenancy import tenant_key, tenant_or_none
 from apps.common.validation import check_text
-from apps.inference.metering import MAX_REQUEST_SECONDS
 from apps.inference.models import IdempotentRequest
+from apps.jobs.leases import keep_renewing, lease_end
 from apps.tenants.access import Permission, authorize
+
+logger = logging.getLogger(__name__)
 
 KEPT_FOR = timedelta(hours=24)
 
@@ -33,22 +37,45 @@ class KeyReused(InvalidInput):
     code = "idempotency-key-reused"
 
 
+class _Claim:
+    """A key, held by a short lease, so that it is soon free if this process is killed."""
+
+    def __init__(self, digest: str, holder: uuid.UUID) -> None:
+        # If the lease lapses and another request takes the key, this one must leave it alone.
+        self._held = IdempotentRequest.objects.filter(digest=digest, holder=holder, status=None)
+        self._finished = keep_renewing("an Idempotency-Key", lambda end: self._held.update(expires_at=end))
+
+    def settle(self, response: HttpResponseBase | None, content: bytes | None) -> None:
+        """A failure is forgotten, so that the caller can try again with the same key."""
+        try:
+            if response is None or content is None:
+                self._held.delete()
+            else:
+                kept = {"status": response.status_code, "content_type": response["Content-Type"]}
+                self._held.update(**kept, content=content, expires_at=Now() + KEPT_FOR)
+        except OperationalError as error:  # The caller still gets what was paid for.
+            logger.warning("An Idempotency-Key was left to lapse: %s", error)
+        finally:
+            self._finished.set()
+
+
 def _with_idempotency(view: View) -> View:
     @wraps(view)
     def respond(request: HttpRequest, **path: Any) -> HttpResponseBase:
-        digest = None
+        claim = None
         if "Idempotency-Key" in request.headers and tenant_or_none():
             try:
-                digest = _digest(request)
-                if earlier := _claim(digest, _fingerprint(request)):
+                digest, holder = _digest(request), uuid.uuid4()
+                if earlier := _claim(digest, _fingerprint(request), holder):
                     return _replay(earlier)
             except TenetError as error:
                 return problem_for(error)
+            claim = _Claim(digest, holder)
         response = None
         try:
             response = view(request, **path)
         finally:
-            _keep_when_finished(digest, response)
+            _settle_when_finished(claim, response)
         return response
 
     return respond
@@ -72,13 +99,14 @@ def _fingerprint(request: HttpRequest) -> str:
 
 
 @transaction.atomic
-def _claim(digest: str, fingerprint: str) -> IdempotentRequest | None:
+def _claim(digest: str, fingerprint: str, holder: uuid.UUID) -> IdempotentRequest | None:
     """The finished request with this key, or None if this one is now to run."""
     lock_until_commit(tenant_key("idempotency", digest))
-    earlier = IdempotentRequest.objects.filter(digest=digest, expires_at__gt=timezone.now()).first()
+    earlier = IdempotentRequest.objects.filter(digest=digest, expires_at__gt=Now()).first()
     if earlier is None:
-        lapses = timezone.now() + timedelta(seconds=MAX_REQUEST_SECONDS)
-        IdempotentRequest(digest=digest, fingerprint=fingerprint, expires_at=lapses).save()
+        IdempotentRequest(
+            digest=digest, holder=holder, fingerprint=fingerprint, expires_at=lease_end()
+        ).save()
     elif earlier.fingerprint != fingerprint:
         raise KeyReused("This Idempotency-Key was already used for a different request.")
     elif earlier.status is None:
@@ -91,21 +119,11 @@ def _replay(earlier: IdempotentRequest) -> HttpResponse:
     return HttpResponse(bytes(earlier.content), status=earlier.status, headers=headers)
 
 
-def _keep_when_finished(digest: str | None, response: HttpResponseBase | None) -> None:
+def _settle_when_finished(claim: _Claim | None, response: HttpResponseBase | None) -> None:
     if isinstance(response, EventStream):
-        if digest:
-            response.on_end = partial(_keep, digest, response)
+        if claim:
+            response.on_end = partial(claim.settle, response)
         response.start()
-    elif digest:
+    elif claim:
         succeeded = isinstance(response, HttpResponse) and response.status_code < 300
-        _keep(digest, response, getattr(response, "content", None) if succeeded else None)
-
-
-def _keep(digest: str, response: HttpResponseBase | None, content: bytes | None) -> None:
-    """A failure is forgotten, so that the caller can try again with the same key."""
-    claimed = IdempotentRequest.objects.filter(digest=digest)
-    if response is None or content is None:
-        claimed.delete()
-        return
-    kept = {"status": response.status_code, "content_type": response["Content-Type"], "content": content}
-    claimed.update(**kept, expires_at=timezone.now() + KEPT_FOR)
+        claim.settle(response, getattr(response, "content", None) if succeeded else None)
