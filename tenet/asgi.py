@@ -1,4 +1,3 @@
-from collections.abc import Awaitable, Callable
 from typing import Any
 
 from tenet.bootstrap import setup_django
@@ -15,10 +14,10 @@ from apps.surfaces.mcp import endpoint as mcp  # noqa: E402
 from apps.surfaces.widget import urls as widget  # noqa: E402
 from apps.tenants.api.gate import API_PREFIXES  # noqa: E402
 from tenet.api_handler import ApiHandler  # noqa: E402
+from tenet.large_bodies import KnownSenders  # noqa: E402
 from tenet.tracing import Traced  # noqa: E402
 
-_django: Callable[..., Awaitable[None]] = ASGIHandler()
-_api: Callable[..., Awaitable[None]] = ApiHandler()
+_django, _api = KnownSenders(ASGIHandler()), KnownSenders(ApiHandler())
 
 
 async def _http(scope: dict[str, Any], receive: Receive, send: Send) -> None:

@@ -7,6 +7,7 @@ from typing import Any
 from opentelemetry.trace import format_span_id, format_trace_id, get_current_span
 
 from apps.common.errors import InvalidInput
+from apps.common.outage import is_outage
 from apps.common.tenancy import tenant_or_none
 
 _FORMATS: dict[str, dict[str, Any]] = {
@@ -39,7 +40,7 @@ def logging_settings() -> dict[str, Any]:
             "apps": dict(own),
             "tenet": dict(own),
             "django": {"handlers": []},
-            "django.request": {"level": "ERROR", "filters": [_is_crash]},
+            "django.request": {"level": "ERROR", "filters": [_is_crash, _shorten_outage]},
         },
     }
 
@@ -66,6 +67,13 @@ def _add_context(record: logging.LogRecord) -> bool:
 def _is_crash(record: logging.LogRecord) -> bool:
     """Django logs every error status, such as /readyz while starting."""
     return bool(record.exc_info)
+
+
+def _shorten_outage(record: logging.LogRecord) -> bool:
+    """Every request meets it, and its traceback tells nothing."""
+    if record.exc_info and is_outage(error := record.exc_info[1]):
+        record.msg, record.args, record.exc_info = "The database cannot be reached: %s", (error,), None
+    return True
 
 
 def _choice(variable: str, default: str, choices: list[str]) -> str:

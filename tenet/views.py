@@ -1,5 +1,6 @@
 """Readiness, and the error pages that Django asks for."""
 
+import sys
 from typing import Any
 
 from django.conf import settings
@@ -7,8 +8,9 @@ from django.core.exceptions import RequestDataTooBig
 from django.db import DatabaseError, connection
 from django.http import HttpRequest, HttpResponse, JsonResponse
 
+from apps.common.outage import is_outage
 from apps.common.rest.body_limit import too_large
-from apps.common.rest.problems import problem, problem_for
+from apps.common.rest.problems import database_outage, problem, problem_for
 from apps.console import errors
 from apps.jobs.models import Queue
 from apps.jobs.presence import has_worker
@@ -39,6 +41,8 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
+    if is_outage(sys.exception()) and request.path_info.startswith(API_PREFIXES):
+        return database_outage()
     return _api_problem(request, 500, "Tenet failed. Its log has the cause.") or errors.server_error(request)
 
 

@@ -1,9 +1,12 @@
 """Error pages. They read no session and no database, either of which may be what failed."""
 
+import sys
+
 from django.http import HttpRequest, HttpResponse
 from django.template.loader import render_to_string
 from django.utils.translation import gettext as _
 
+from apps.common.outage import DatabaseOutage, is_outage
 from apps.tenants.console.sites import console_url, platform_site
 
 
@@ -28,8 +31,17 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
+    if is_outage(sys.exception()):
+        return outage(request)
     note = _("Try again shortly. The operator can find the cause in Tenet's log.")
     return _page(request, 500, _("Something went wrong"), note)
+
+
+def outage(request: HttpRequest) -> HttpResponse:
+    note = _("Its database cannot be reached. Try again shortly.")
+    page = _page(request, DatabaseOutage.status, _("Tenet is unavailable"), note)
+    page["Retry-After"] = DatabaseOutage().headers["Retry-After"]
+    return page
 
 
 def _page(request: HttpRequest, status: int, title: str, note: str) -> HttpResponse:

@@ -10,9 +10,10 @@ from django.db import OperationalError
 from pydantic import BaseModel, Field, ValidationError
 
 from apps.common.database.connections import release_connection
-from apps.common.errors import InvalidInput, TenetError, Unauthenticated, Unavailable
+from apps.common.errors import InvalidInput, TenetError, Unauthenticated
 from apps.common.json_input import parse_json
 from apps.common.lookup import find
+from apps.common.outage import DatabaseOutage
 from apps.common.tenancy import enter_tenant, outside_tenants
 from apps.conversations import inbound
 from apps.conversations.models import Turn
@@ -54,7 +55,7 @@ def admitted(authorization: str, permission: Permission) -> Iterator[Actor]:
     except TenetError:
         raise
     except OperationalError as error:
-        raise Unavailable("The database cannot be reached. Try again shortly.") from error
+        raise DatabaseOutage from error
     except Exception as error:
         logger.exception("A call failed")
         raise Crashed("Tenet failed. Its log has the cause.") from error

@@ -266,6 +266,13 @@ def test_a_site_that_is_not_allowed_shows_nothing_and_is_told_why(new_shop, new_
     assert page.locator("tenet-widget").count() == 0
 
 
+def test_a_page_that_loads_during_an_outage_gets_its_widget_afterwards(new_shop, new_page):
+    page, outage = new_page(), {"type": "error", "status": 503, "code": "unavailable", "detail": "Down."}
+    answer = {"status": 503, "json": outage, "headers": {"Access-Control-Allow-Origin": "*"}}
+    page.route(re.compile(r"\?languages="), lambda route: route.fulfill(**answer), times=1)
+    expect(new_shop().visit(page).locator("tenet-widget")).to_be_attached()
+
+
 def test_an_admin_adds_a_widget_and_sees_it_as_they_type(stack, new_page):
     page = new_page(viewport={"width": 1440, "height": 1000})
     stack.sign_in(page)

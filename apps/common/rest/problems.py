@@ -7,6 +7,7 @@ from django.http import JsonResponse
 from ninja import Schema
 
 from apps.common.errors import TenetError
+from apps.common.outage import DatabaseOutage
 
 CONTENT_TYPE = "application/problem+json"
 
@@ -41,4 +42,4 @@ def problem_for(error: TenetError) -> JsonResponse:
 
 
 def database_outage() -> JsonResponse:
-    return problem(503, "The database cannot be reached. Try again shortly.", code="unavailable")
+    return problem_for(DatabaseOutage())

@@ -5,6 +5,7 @@ from functools import cache
 from pathlib import Path
 from uuid import UUID
 
+from django.db import OperationalError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.utils import timezone
 from django.views.decorators.cache import cache_control
@@ -13,6 +14,7 @@ from django.views.decorators.gzip import gzip_page
 from django.views.decorators.http import conditional_page, require_http_methods, require_safe
 
 from apps.common.errors import TenetError
+from apps.common.outage import DatabaseOutage
 from apps.common.tenancy import enter_tenant
 from apps.conversations.language import best_language
 from apps.surfaces.models import Surface
@@ -61,8 +63,14 @@ def widget(request: HttpRequest, slug: str, widget_id: UUID) -> HttpResponse:
             else:
                 shown = _appearance(tenant, widget_id, caller, request.GET.get("languages", "").split(","))
     except TenetError as error:
-        return JsonResponse(refusal(error), status=error.status, headers=_FOR_ANY_SITE | error.headers)
+        return _refused(error)
+    except OperationalError:
+        return _refused(DatabaseOutage())
     return JsonResponse(shown, headers=_FOR_ANY_SITE)
+
+
+def _refused(error: TenetError) -> HttpResponse:
+    return JsonResponse(refusal(error), status=error.status, headers=_FOR_ANY_SITE | error.headers)
 
 
 def _appearance(tenant: Tenant, widget_id: UUID, caller: Caller, languages: list[str]) -> dict[str, object]:

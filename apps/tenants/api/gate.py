@@ -12,8 +12,10 @@ from apps.common.rest.problems import database_outage, problem, problem_for
 from apps.common.tenancy import enter_tenant, outside_tenants
 from apps.tenants.access import Actor, Permission, authorize
 from apps.tenants.keys import authenticate_key
+from apps.tenants.models import ApiKey
 
 API_PREFIXES = ("/api/", "/v1/")
+NO_KEY = "Send an API key, as the header 'Authorization: Bearer KEY'."
 
 
 class ApiRequest(HttpRequest):
@@ -35,7 +37,7 @@ class Requires(HttpBearer):
     def authenticate(self, request: HttpRequest, token: str) -> Actor:
         actor: Actor | None = getattr(request, "key_holder", None)
         if actor is None:
-            raise Unauthenticated("Send an API key, as the header 'Authorization: Bearer KEY'.")
+            raise Unauthenticated(NO_KEY)
         authorize(actor, self.permission)
         return actor
 
@@ -47,19 +49,24 @@ class ApiKeyMiddleware:
     def __call__(self, request: HttpRequest) -> HttpResponse:
         if not request.path_info.startswith(API_PREFIXES):
             return self.get_response(request)
-        scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
+        try:
+            key = key_of(request)
+        except Unauthenticated as error:
+            return problem_for(error)
+        except OperationalError:
+            return database_outage()
         tenant = None
-        if scheme.lower() == "bearer":
-            try:
-                key = authenticate_key(secret.strip())
-            except Unauthenticated as error:
-                return problem_for(error)
-            except OperationalError:
-                return database_outage()
+        if key:
             request.key_holder, tenant = Actor.of(key), key.tenant  # type: ignore[attr-defined]
         with enter_tenant(tenant) if tenant else outside_tenants():
             response = self.get_response(request)
         return _not_allowed(request, response) if response.status_code == 405 else response
+
+
+def key_of(request: HttpRequest) -> ApiKey | None:
+    """`None` if it sends none. One that is unknown or revoked is an error."""
+    scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
+    return authenticate_key(secret.strip()) if scheme.lower() == "bearer" else None
 
 
 def _not_allowed(request: HttpRequest, response: HttpResponse) -> HttpResponse:

@@ -24,7 +24,7 @@ class Connection {
 
   async appearance(languages) {
     const response = await fetch(`${this.url}?${new URLSearchParams({ languages })}`, { credentials: "omit" });
-    return response.json();
+    return response.status < 500 ? response.json() : null;
   }
 
   goLive() {
