@@ -16,6 +16,22 @@ def parse_json(body: bytes | str, *, max_depth: int, check_texts: bool = True, w
         raise _too_deep(max_depth) from None
     except ValueError as error:
         raise TenetError(f"{what} is not valid JSON: {error}.") from None
+    _check_levels(value, max_depth=max_depth, check_texts=check_texts)
+    return value
+
+
+def check_depth(text: bytes | str, *, max_depth: int) -> None:
+    """For JSON that a library reads. Whatever else is wrong with it is for that library to say."""
+    try:
+        value = json.loads(text)
+    except RecursionError:
+        raise _too_deep(max_depth) from None
+    except ValueError:
+        return
+    _check_levels(value, max_depth=max_depth, check_texts=False)
+
+
+def _check_levels(value: Any, *, max_depth: int, check_texts: bool) -> None:
     level: list[tuple[str, Any]] = [("body", value)]
     for depth in range(max_depth + 1):
         for name, item in level:
@@ -25,7 +41,6 @@ def parse_json(body: bytes | str, *, max_depth: int, check_texts: bool = True, w
         if containers and depth == max_depth:
             raise _too_deep(max_depth)
         level = [child for name, item in containers for child in _children(name, item)]
-    return value
 
 
 def _children(name: str, item: dict[str, Any] | list[Any]) -> list[tuple[str, Any]]:

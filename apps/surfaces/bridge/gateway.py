@@ -1,6 +1,7 @@
 """Holds the long-lived connections. Any number of gateways may run, and each bot is in exactly one."""
 
 import asyncio
+import json
 import logging
 import threading
 import time
@@ -11,10 +12,13 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
 
+from django.conf import settings
 from django.db import Error
 
 from apps.common import loops
 from apps.common.database.connections import release_connection
+from apps.common.errors import InvalidInput
+from apps.common.json_input import check_depth
 from apps.common.lookup import find
 from apps.common.loops import off_the_loop
 from apps.common.outbound import outward_only
@@ -97,7 +101,12 @@ class _Inbox:
     surface: Surface
 
     async def put(self, event: Event) -> None:
-        await off_the_loop(store_events, self.surface, [event])
+        try:
+            check_depth(json.dumps(event.payload), max_depth=settings.TENET_MAX_JSON_DEPTH)
+        except InvalidInput as error:  # Ending the connection would only bring the same event again.
+            logger.warning("An event of surface %s was passed over: %s", self.surface.id, error)
+        else:
+            await off_the_loop(store_events, self.surface, [event])
 
     async def ready(self) -> None:
         await off_the_loop(health.note_problem, self.surface, "")

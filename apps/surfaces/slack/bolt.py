@@ -4,7 +4,9 @@ import json
 import re
 from collections.abc import Callable
 from contextlib import suppress
+from urllib.parse import parse_qs
 
+from django.conf import settings
 from slack_bolt import Ack, App, BoltRequest, BoltResponse
 from slack_bolt.adapter.socket_mode.internals import run_bolt_app
 from slack_bolt.authorization import AuthorizeResult
@@ -12,6 +14,7 @@ from slack_bolt.middleware import Middleware
 from slack_sdk import WebClient
 from slack_sdk.socket_mode.request import SocketModeRequest
 
+from apps.common.json_input import check_depth
 from apps.surfaces.bridge.failures import NotGenuine
 from apps.surfaces.bridge.values import Event, Json, Receipt, Request
 from apps.surfaces.slack.client import SILENT
@@ -64,6 +67,8 @@ class Receiver:
         response = self._app.dispatch(asked)
         if not self._verified.was_reached:
             raise NotGenuine("The signature is missing, wrong or more than five minutes old.")
+        for text in (body, *parse_qs(body).get("payload", ())):  # A button's press comes as a form.
+            check_depth(text, max_depth=settings.TENET_MAX_JSON_DEPTH)
         # Anything but 200 would make Slack repeat what Tenet has no use for, and in the end stop sending.
         return Receipt(self._events, json.loads(response.body or "{}") if response.status == 200 else {})
 

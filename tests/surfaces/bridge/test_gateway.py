@@ -1,3 +1,4 @@
+import json
 import uuid
 from datetime import timedelta
 
@@ -96,3 +97,11 @@ def test_the_guard_holds_in_the_gateway_and_knows_allowed_names(connect, fake, g
 
     settings.TENET_ALLOW_HOSTS = []
     assert "is a private address" in surface.wait_until("failing")["problem"]
+
+
+def test_an_event_past_the_depth_limit_is_passed_over(connect, fake, gateway, caplog):
+    surface = connect()
+    fake.say("Hello", user=2, more=json.loads("[" * 64 + "]" * 64))
+    fake.say("Hello")
+    fake.wait_for(1)
+    assert "limit of 64 levels" in caplog.text and len(surface.conversations()) == 1

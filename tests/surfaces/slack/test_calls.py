@@ -2,17 +2,19 @@
 
 import asyncio
 import json
+from urllib.parse import urlencode
 
 import pytest
 
 from apps.common import loops
+from apps.common.errors import InvalidInput
 from apps.jobs.outbox import Postponed
-from apps.surfaces.bridge.failures import AccessDenied, Rejected, Unreachable
+from apps.surfaces.bridge.failures import AccessDenied, NotGenuine, Rejected, Unreachable
 from apps.surfaces.bridge.registry import adapter_for
-from apps.surfaces.bridge.values import Outgoing, Place, Reply
+from apps.surfaces.bridge.values import Outgoing, Place, Reply, Request
 from apps.surfaces.models import Surface
 from tests import loopback
-from tests.surfaces.slack.fake import BOT_TOKEN, message, slack, timestamp
+from tests.surfaces.slack.fake import BOT_TOKEN, message, signed, slack, timestamp
 from tests.world import eventually
 
 pytestmark = pytest.mark.filterwarnings("ignore:assistant.threads.setStatus is deprecated")
@@ -190,3 +192,19 @@ class TestSocket:
         with pytest.raises(AccessDenied, match="app-level token"):
             listen(adapter, Inbox(turn_off))
         assert len(fake.sockets) == 1
+
+
+@pytest.mark.parametrize("as_form", [False, True])
+def test_a_request_is_held_to_the_depth_limit(adapter, as_form):
+    def accept(depth, **signing):
+        text = json.dumps(message("Hello", more="?")).replace('"?"', "[" * (depth - 2) + "]" * (depth - 2))
+        body = (urlencode({"payload": text}) if as_form else text).encode()
+        kind = "application/x-www-form-urlencoded" if as_form else "application/json"
+        return adapter.accept(Request({"Content-Type": kind, **signed(body, **signing)}, body))
+
+    assert len(accept(64).events) == 1
+    for depth in (65, 100_000):
+        with pytest.raises(InvalidInput, match="limit of 64 levels"):
+            accept(depth)
+        with pytest.raises(NotGenuine):
+            accept(depth, secret="wrong")
