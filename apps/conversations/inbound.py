@@ -69,9 +69,13 @@ def post_message(
     *,
     client_id: str = "",
     attachments: Sequence[str] = (),
+    is_over_rate: bool = False,
     actor: Actor,
 ) -> Turn:
-    """Store the message with the promise of its turn. A repeated `client_id` gives the first one's turn."""
+    """Store the message with the promise of its turn. A repeated `client_id` gives the first one's turn.
+
+    One that `is_over_rate` is for staff to read: the agent does not answer it, and goes on with what it has.
+    """
     authorize(actor, Permission.ASK).narrow_to(conversation.scopes)
     names = [" ".join(storable(name).split())[:100] for name in attachments[:_MAX_ATTACHMENTS]]
     text = Message.standing_for(names) if names and not text.strip() else text
@@ -79,10 +83,9 @@ def post_message(
     conversation = transcript.lock(conversation.id)
     if repeated := transcript.earlier_copy(conversation, Message.Role.USER, client_id):
         return repeated.turn
-    for unfinished in conversation.turns.filter(result="", is_acting=False):
-        transcript.finish(unfinished, Turn.Result.SILENT, reason=Turn.SUPERSEDED)
-    if handoff := transcript.open_handoff_of(conversation):
-        handoff.drafts.filter(status=Draft.Status.PENDING).update(status=Draft.Status.SUPERSEDED)
+    handoff = transcript.open_handoff_of(conversation)
+    if not is_over_rate:
+        _supersede(conversation, handoff)
     turn = conversation.turns.create(
         message=transcript.append(
             conversation, Message.Role.USER, text, client_id=client_id, attachments=names
@@ -92,6 +95,8 @@ def post_message(
     )
     if conversation.mode == Conversation.Mode.STAFF:
         transcript.finish(turn, Turn.Result.WITH_STAFF, handoff=handoff)
+    elif is_over_rate:
+        transcript.finish(turn, Turn.Result.SILENT, reason=Turn.RATE_LIMITED, handoff=handoff)
     elif rollout_of(conversation) == Rollout.PAUSED:
         commit_turn(turn, HandOff(Handoff.Reason.PAUSED))
         turn.refresh_from_db()
@@ -136,6 +141,13 @@ def visible_conversations(actor: Actor) -> QuerySet[Conversation]:
     """Replies quote documents, so reading a conversation takes every scope that it has."""
     grant = authorize(actor, Permission.READ_CONVERSATIONS)
     return Conversation.objects.filter(grant.covering(), is_trial=False)
+
+
+def _supersede(conversation: Conversation, handoff: Handoff | None) -> None:
+    for unfinished in conversation.turns.filter(result="", is_acting=False):
+        transcript.finish(unfinished, Turn.Result.SILENT, reason=Turn.SUPERSEDED)
+    if handoff:
+        handoff.drafts.filter(status=Draft.Status.PENDING).update(status=Draft.Status.SUPERSEDED)
 
 
 def _customer(details: CustomerDetails) -> Customer:

@@ -205,6 +205,8 @@ class Turn(models.Model):
 
     SUPERSEDED = "superseded"
     REJECTED = "rejected"
+    RATE_LIMITED = "rate_limited"
+    PASSED_OVER = (SUPERSEDED, RATE_LIMITED)
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="turns")

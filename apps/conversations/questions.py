@@ -37,7 +37,11 @@ class Inquiry:
 def question_of(turn: Turn) -> Question:
     earlier = turn.conversation.messages.filter(position__lt=turn.message.position)
     earlier = earlier.select_related("turn__draft", "replies_for", "draft").order_by("-position")
-    recent = [message for message in earlier[:_RECENT_MESSAGES] if not _is_notice_of_draft(message)]
+    recent = [
+        message
+        for message in earlier[:_RECENT_MESSAGES]
+        if not (_is_notice_of_draft(message) or _was_over_rate(message))
+    ]
     burst = [turn.message]
     while recent and _was_superseded(recent[0]):
         burst.insert(0, recent.pop(0))
@@ -52,6 +56,11 @@ def question_of(turn: Turn) -> Question:
 def _is_notice_of_draft(message: Message) -> bool:
     """It is no reply, and must not part a question from the rest of it."""
     return hasattr(message, "replies_for") and message.replies_for.result == Turn.Result.HELD
+
+
+def _was_over_rate(message: Message) -> bool:
+    """No policy has screened it, so no model may read it."""
+    return message.role == Message.Role.USER and message.turn.reason == Turn.RATE_LIMITED
 
 
 def _was_superseded(message: Message) -> bool:

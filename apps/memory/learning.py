@@ -31,7 +31,7 @@ PAUSE = timedelta(minutes=2)
 
 
 def note_turn(turn: Turn) -> None:
-    if turn.reason != Turn.SUPERSEDED and has_memory(turn.conversation):
+    if turn.reason not in Turn.PASSED_OVER and has_memory(turn.conversation):
         LEARN.enqueue({"turn_id": str(turn.id)})
 
 
@@ -41,7 +41,7 @@ def _learn(turn_id: str) -> None:
         return
     conversation, policy = turn.conversation, current_policy()
     later = conversation.turns.filter(created_at__gt=turn.created_at)
-    if later.exclude(result="").exclude(reason=Turn.SUPERSEDED).exists():
+    if later.exclude(result="").exclude(reason__in=Turn.PASSED_OVER).exists():
         return  # That turn's job reads this one too.
     unread = unread_in(conversation, policy)
     if not (policy.memory and any(each.role == Message.Role.USER for each in unread.said)):

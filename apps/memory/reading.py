@@ -39,7 +39,7 @@ def unread_in(conversation: Conversation, policy: Policy) -> Unread:
                 said.append(Said(message.role, memorable(message.text, policy), message.created_at))
         elif not message.turn.result:
             break
-        else:
+        elif message.turn.reason != Turn.RATE_LIMITED:
             burst.append(message)
             if message.turn.reason != Turn.SUPERSEDED:
                 said.append(_said_in(burst, policy))

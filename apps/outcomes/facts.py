@@ -22,7 +22,7 @@ def facts_of(conversation: Conversation, outcome: Outcome) -> Facts:
     if conversation.handoffs.exists():
         return Facts(handed_off=True)
     quiet = timezone.now() - conversation.updated_at >= QUIET
-    turns = conversation.turns.exclude(reason=Turn.SUPERSEDED)
+    turns = conversation.turns.exclude(reason__in=Turn.PASSED_OVER)
     # A running turn may prove to be small talk, so it counts only if it has never finished.
     passed_over = Q(result=Turn.Result.SMALLTALK) if quiet else Q(result__in=[Turn.Result.SMALLTALK, ""])
     last = turns.exclude(passed_over).values("result", "reply_id", "created_at", "finished_at").last()

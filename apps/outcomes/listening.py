@@ -14,7 +14,7 @@ def on_message(message: Message) -> None:
 
 
 def on_turn(turn: Turn) -> None:
-    if turn.reason == Turn.SUPERSEDED:
+    if turn.reason in Turn.PASSED_OVER:
         return
     if turn.handoff_id is None:
         review(turn.conversation)

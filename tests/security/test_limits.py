@@ -35,6 +35,7 @@ PROMISED = {
     "TENET_VISITOR_MESSAGES_PER_MINUTE": 20,
     "TENET_ADDRESS_MESSAGES_PER_MINUTE": 120,
     "TENET_WIDGET_MESSAGES_PER_MINUTE": 1_200,
+    "TENET_SENDER_MESSAGES_PER_MINUTE": 30,
 }
 
 
@@ -82,20 +83,19 @@ def test_a_long_message_is_refused_on_every_way_in(in_acme, tenet, settings):
 def test_deep_json_is_refused_on_every_way_in(acme, web, settings):
     settings.TENET_MAX_JSON_DEPTH = 5
     deep = json.loads("[" * 5 + "]" * 5)
-    call = {"name": "search", "arguments": {"query": "a", "more": deep}}
+    calls = [
+        {"name": "search", "arguments": {"query": "a", "more": deep}},
+        {"name": "nothing", "_meta": {"more": deep}},
+    ]
+    mcp_headers = {"Authorization": f"Bearer {acme.api.key}", "Accept": "application/json, text/event-stream"}
     refusals = [
         acme.api.post("/ask", {"question": "a", "more": deep}).text,
         Api(acme.api.key, "/v1").post("/chat/completions", as_openai("a", more=deep)).text,
         Visitor(Widget(acme)).send(more=deep)["detail"],
-        plain_http.post(
-            f"{web}/mcp",
-            json={"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": call},
-            headers={
-                "Authorization": f"Bearer {acme.api.key}",
-                "Accept": "application/json, text/event-stream",
-            },
-        ).text,
     ]
+    for call in calls:
+        body = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": call}
+        refusals.append(plain_http.post(f"{web}/mcp", json=body, headers=mcp_headers).text)
     assert [each for each in refusals if "limit of 5 levels" not in each] == []
     assert Visitor(Widget(acme)).send(more=deep[0])["type"] == "update"
 

@@ -39,6 +39,8 @@ def result_label(result: str) -> str:
 def reason_label(reason: str | None) -> str:
     if reason == Turn.SUPERSEDED:
         return _("A newer message came first")
+    if reason == Turn.RATE_LIMITED:
+        return _("Too many messages in a minute")
     if reason == Turn.REJECTED:
         return _("Staff rejected the action")
     return str(dict(Handoff.Reason.choices).get(reason or "", reason or ""))

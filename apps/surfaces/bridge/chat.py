@@ -9,12 +9,14 @@ from typing import TypeVar
 from django.conf import settings
 from django.db import transaction
 
-from apps.common.errors import NotFound
+from apps.common.errors import NotFound, RateLimited
 from apps.common.lookup import find
+from apps.common.rates import count_against_rate
+from apps.common.tenancy import tenant_key
 from apps.common.validation import INVISIBLE, storable
 from apps.conversations.inbound import post_message
 from apps.conversations.language import best_language, language_of
-from apps.conversations.models import Message
+from apps.conversations.models import Message, Turn
 from apps.jobs.outbox import Postponed
 from apps.outcomes.feedback import give_thumb
 from apps.surfaces.bridge import replies, sending, threads
@@ -65,19 +67,40 @@ class ChatAdapter(Adapter[C]):
         key = threads.key_of(said.place, said.sender)
         if said.only_if_known and not threads.latest(self.surface, key):
             return
+        is_over_rate = self._is_over("messages", said, per_minute=settings.TENET_SENDER_MESSAGES_PER_MINUTE)
         if len(text) > (limit := settings.TENET_MAX_MESSAGE_CHARACTERS):
-            refusal = replies.words("tooLong", language).format(limit=f"{limit:,}")
-            sending.promise(self.surface, said.place, self.format(Reply(refusal)))
+            if not (is_over_rate and self._was_told(said)):
+                self._refuse(said, "tooLong", limit, language)
             return
         scopes = self.settings.rooms.get(said.place.chat, []) if said.place.is_group else self.settings.scopes
         thread = threads.resume(self.surface, key, replace(said, language=language), scopes)
-        post_message(
+        turn = post_message(
             thread.conversation,
             text,
             client_id=storable(said.id)[:200],
             attachments=said.attachments,
+            is_over_rate=is_over_rate,
             actor=threads.customer_of(thread),
         )
+        if turn.reason == Turn.RATE_LIMITED and not self._was_told(said):
+            self._refuse(said, "overRate", settings.TENET_SENDER_MESSAGES_PER_MINUTE, language)
+
+    def _refuse(self, said: Said, why: str, limit: int, language: str) -> None:
+        refusal = replies.words(why, language).format(limit=f"{limit:,}")
+        sending.promise(self.surface, said.place, self.format(Reply(refusal)))
+
+    def _was_told(self, said: Said) -> bool:
+        """Once a minute, or the refusals would be a flood of their own."""
+        return self._is_over("refusals", said, per_minute=1)
+
+    def _is_over(self, what: str, said: Said, *, per_minute: int) -> bool:
+        """A sender is counted over all their chats and threads, each of which has its own turns."""
+        key = tenant_key("sender", what, self.surface.id, ascii(said.sender.id))
+        try:
+            count_against_rate(key, per_minute=per_minute, refusal="")
+        except RateLimited:
+            return True
+        return False
 
     @transaction.atomic
     def _press(self, pressed: Pressed) -> str:

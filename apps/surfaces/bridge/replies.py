@@ -20,6 +20,10 @@ TEXTS = texts.TEXTS | {
     # Translators: sent as the customer's message, so apps/conversations/phrases.py must know it.
     "hello": pgettext_lazy("chat", "Hello"),
     "notYours": pgettext_lazy("chat", "Only the person who asked can use these buttons."),
+    "overRate": pgettext_lazy(
+        "chat",
+        "That is a lot at once: the limit is {limit} messages a minute. Please wait, then ask again.",
+    ),
 }
 
 
