@@ -176,3 +176,18 @@ def test_reviewing_drafts_on_a_phone_with_no_socket(stack, new_page, shop):
     expect(page.get_by_role("textbox", name="Reply to the customer")).to_have_value("A month.")
     page.get_by_role("button", name="Back to the queue").click()
     expect(page.locator(".desk-row")).to_be_visible()
+
+
+def test_an_erased_customer_leaves_an_open_desk(stack, new_page, shop):
+    page = new_page()
+    turn = customer_of(shop)("I want to talk to a person")
+    open_desk(stack, page, shop)
+    page.keyboard.press("j")
+    expect(page.get_by_role("log")).to_contain_text("talk to a person")
+    page.locator("#text").fill("Dear Ada")
+
+    shop.post("/erasures", json={"conversation_id": turn["conversation_id"]}).raise_for_status()
+    expect(page.locator("#pane")).to_have_text("This conversation is no longer available to you.")
+    expect(page.locator("#desk")).not_to_contain_text(HOSTILE)
+    assert "Ada" not in page.evaluate("JSON.stringify(sessionStorage)")
+    assert page.reload().ok

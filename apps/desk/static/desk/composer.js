@@ -50,6 +50,10 @@ export function keepTyped() {
   change(conversation, { [load(conversation).mode]: find("text").value });
 }
 
+export function forgetTyped() {
+  sessionStorage.removeItem(keyOf(shown().conversation));
+}
+
 export async function sendTyped(post) {
   const { conversation } = shown();
   const { mode, draft, attempt, [mode]: text } = load(conversation);

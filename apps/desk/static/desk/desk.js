@@ -1,10 +1,10 @@
 // The desk. The server draws the queue and the conversation, and this keeps them up to date.
 
-import { chooseMode, keepTyped, sendTyped, showComposer } from "./composer.js";
+import { chooseMode, forgetTyped, keepTyped, sendTyped, showComposer } from "./composer.js";
 import { listenForKeys } from "./keys.js";
 import { morph } from "./morph.js";
 import "./preferences.js";
-import { Refusal, request, say } from "./server.js";
+import { Gone, Refusal, request, say } from "./server.js";
 import { showTimes } from "./times.js";
 
 const find = (id) => document.getElementById(id);
@@ -17,7 +17,7 @@ const pressed = new Set();
 let acting = Promise.resolve();
 
 /** Fetches a part again. Calls that come while it is on its way make one more fetch, not many. */
-function refresher(urlOf, show) {
+function refresher(urlOf, show, showGone) {
   let running, isStale;
   async function run() {
     while (isStale) {
@@ -28,7 +28,8 @@ function refresher(urlOf, show) {
         const template = Object.assign(document.createElement("template"), { innerHTML: await request(url) });
         if (url === urlOf()) show(template.content.firstElementChild);
       } catch (error) {
-        if (error instanceof Refusal || url !== find("pane").dataset.url) say(error.message, { isFault: true });
+        if (error instanceof Gone && showGone && url === urlOf()) showGone(error.message);
+        else if (error instanceof Refusal || url !== find("pane").dataset.url) say(error.message, { isFault: true });
       }
     }
   }
@@ -57,7 +58,20 @@ const refreshPane = refresher(
     if (before !== thread()) scrollToQuestion();
     else if (wasAtEnd && thread().scrollHeight !== height) scrollToEnd();
   },
+  clearPane,
 );
+
+/** Its customer was erased, or it is closed to this member now, so nothing of it may stay. */
+function clearPane(reason) {
+  if (wanted.pane === find("pane").dataset.url) forgetTyped();
+  const empty = Object.assign(document.createElement("section"), { id: "pane", className: "desk-empty" });
+  empty.append(Object.assign(document.createElement("p"), { role: "status", textContent: reason }));
+  find("pane").replaceWith(empty);
+  wanted.pane = chosen = null;
+  if (!find("queue")) return;
+  desk.classList.add("at-queue");
+  remember();
+}
 
 function update(current, fresh) {
   const focused = document.activeElement;
@@ -97,7 +111,7 @@ async function choose(row) {
   markChosen();
   remember();
   await refreshPane();
-  desk.classList.remove("at-queue");
+  desk.classList.toggle("at-queue", !wanted.pane);
   scrollToQuestion();
 }
 

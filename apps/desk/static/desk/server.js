@@ -5,6 +5,7 @@ const notice = document.getElementById("notice");
 let hiding;
 
 export class Refusal extends Error {}
+export class Gone extends Refusal {}
 
 export async function request(url, fields) {
   const posting = fields && { method: "POST", body: new URLSearchParams(fields), headers: { "X-CSRFToken": desk.dataset.csrf } };
@@ -18,7 +19,7 @@ export async function request(url, fields) {
   if (response.ok && !response.redirected) return body;
   if (body.error) throw new Refusal(body.error);
   if (response.redirected || response.status === 403) throw new Refusal(desk.dataset.loggedOut);
-  throw response.status === 404 ? new Refusal(desk.dataset.gone) : new Error(desk.dataset.offline);
+  throw response.status === 404 ? new Gone(desk.dataset.gone) : new Error(desk.dataset.offline);
 }
 
 export function say(text, { isFault = false, link = "", linkText = "" } = {}) {
