@@ -1,4 +1,4 @@
-"""Which queues have a living worker."""
+"""Which queues have a living worker, and whether a scheduler makes its rounds."""
 
 import threading
 import uuid
@@ -11,6 +11,7 @@ from apps.common.broker import broker
 
 _BEAT_SECONDS = 1
 _SILENCE_SECONDS = 8
+_SWEPT, _SWEPT_SECONDS = "scheduler.swept", 60
 
 leaving = threading.Event()
 """Set once this worker has been asked to stop. It finishes its jobs, and takes no more."""
@@ -21,6 +22,14 @@ def has_worker(queue: str) -> bool:
         return bool(broker().zcount(_key(queue), _now() - _SILENCE_SECONDS, "+inf"))
     except RedisError:
         return False
+
+
+def note_sweep() -> None:
+    broker().set(_SWEPT, 1, ex=_SWEPT_SECONDS)
+
+
+def was_swept_lately() -> bool:
+    return bool(broker().exists(_SWEPT))
 
 
 class Heartbeat(threading.Thread):

@@ -10,6 +10,7 @@ from redis import RedisError
 
 from apps.common.database.connections import release_connection
 from apps.jobs.daily import schedule_daily_jobs
+from apps.jobs.presence import note_sweep
 from apps.jobs.runner import sweep
 
 logger = logging.getLogger(__name__)
@@ -21,7 +22,8 @@ _SECONDS_BETWEEN_PLANS = 600
 def keep_scheduling(stopping: threading.Event, *, on_round: Callable[[], None]) -> None:
     plan_at = time.monotonic()
     while not stopping.is_set():
-        _went_through(sweep)
+        if _went_through(sweep):
+            _went_through(note_sweep)
         if time.monotonic() >= plan_at and _went_through(schedule_daily_jobs):
             plan_at = time.monotonic() + _SECONDS_BETWEEN_PLANS
         on_round()

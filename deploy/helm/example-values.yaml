@@ -9,6 +9,7 @@ settings:
 ingress:
   enabled: true
   tlsSecret: tenet-tls
+databaseConnections: 200
 roles:
   worker:
     maxReplicas: 6

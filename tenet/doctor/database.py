@@ -30,7 +30,11 @@ _EXTENSION = sql.SQL("""
 # Other users' rows hide their type, but only a client has both a database and a user.
 _CONNECTIONS = sql.SQL("""
     SELECT current_setting('max_connections')::int - current_setting('superuser_reserved_connections')::int,
-        count(*) FROM pg_stat_activity WHERE datid IS NOT NULL AND usesysid IS NOT NULL
+        sum(used)::int, sum(greatest(used, substring(name FROM '^tenet .* max ([0-9]+)$')::int))::int
+    FROM (
+        SELECT application_name AS name, count(*) AS used FROM pg_stat_activity
+        WHERE datid IS NOT NULL AND usesysid IS NOT NULL GROUP BY 1
+    ) AS pools
 """)
 _WITHOUT_TABLES = sql.SQL("""
     SELECT slug FROM tenants_tenant
@@ -60,11 +64,17 @@ def check_server() -> Iterator[Finding]:
 
 
 def check_connections() -> Iterator[Finding]:
-    [(most, used)] = run(_CONNECTIONS)
+    [(most, used, at_peak)] = run(_CONNECTIONS)
     if most - used < FEW_CONNECTIONS:
         yield (problem if most - used < NO_CONNECTIONS else note)(
             f"{used} of PostgreSQL's {most} connections are in use.",
             "Raise its max_connections, or run fewer processes.",
+        )
+    if at_peak > used and most - at_peak < FEW_CONNECTIONS:
+        yield (problem if at_peak > most else note)(
+            f"Under load, what is running now can open {at_peak} of PostgreSQL's {most} connections.",
+            f"Raise its max_connections by {at_peak + FEW_CONNECTIONS - most} or more, to leave room for "
+            "one more process. Or run fewer.",
         )
 
 

@@ -10,7 +10,7 @@ from psycopg import sql
 from apps.common.broker import broker
 from apps.console.health import check_health
 from apps.jobs.models import Queue, StandingJob
-from apps.jobs.presence import has_worker
+from apps.jobs.presence import has_worker, was_swept_lately
 from apps.operations.backups.tables import run
 from apps.tenants.access import SYSTEM
 from tenet.doctor.findings import Finding, note, problem
@@ -19,8 +19,9 @@ LATE_SECONDS: dict[str, int] = {Queue.TURNS: 60, Queue.SENDS: 300, Queue.INDEXIN
 
 # Each command gives its name to its connections, and a long-running one always keeps one open.
 _RUNNING = sql.SQL("""
-    SELECT DISTINCT substr(application_name, 7) FROM pg_stat_activity
-    WHERE datname = current_database() AND application_name ~ '^tenet (web|grpc|worker|gateway|scheduler)$'
+    SELECT DISTINCT split_part(application_name, ' ', 2) FROM pg_stat_activity
+    WHERE datname = current_database()
+        AND application_name ~ '^tenet (web|grpc|worker|gateway|scheduler)( |$)'
 """)
 
 
@@ -51,6 +52,11 @@ def check_processes() -> Iterator[Finding]:
         yield problem(
             "No scheduler is running, so retries, syncs and daily work do not happen.",
             "Start `tenet scheduler`.",
+        )
+    elif not was_swept_lately():
+        yield problem(
+            "No scheduler has finished a round in the last minute, so retries, syncs and daily work wait.",
+            "Unless it is just starting, read the log of `tenet scheduler` and restart it.",
         )
     wanted = StandingJob.objects.filter(is_wanted=True, tenant__suspended=False)
     if unheld := wanted.filter(Q(leased_until=None) | Q(leased_until__lt=Now())).count():

@@ -1,5 +1,7 @@
 """Readies a long-running process's database connections for restarts and outages of the server."""
 
+import os
+import secrets
 import select
 from typing import Any
 
@@ -18,6 +20,11 @@ _NETWORK_TIMEOUTS = {
 }
 
 
+def name_for_pool(command: str, size: int) -> str:
+    """From these names `tenet doctor` adds up what all processes, on any machine, may open."""
+    return f"{command} {secrets.token_hex(4)} max {size}"
+
+
 def prepare_pool(*, connections: int | None = None) -> None:
     """Call it before the first query."""
     options: Any = connection.settings_dict["OPTIONS"]
@@ -27,6 +34,8 @@ def prepare_pool(*, connections: int | None = None) -> None:
         reconnect_timeout=_SECONDS_A_TRY,
         reconnect_failed=ConnectionPool.check,  # Which tries afresh.
     )
+    if command := os.environ.get("PGAPPNAME"):
+        options.setdefault("application_name", name_for_pool(command, options["pool"]["max_size"]))
     pool = connection.pool  # type: ignore[attr-defined]
 
     def check(idle: Connection[Any]) -> None:

@@ -107,6 +107,8 @@ def test_a_claim_is_every_pods_home_and_the_longest_release_name_fits():
         ({"existingSecret": ""}, "Set existingSecret"),
         ({"storage": {"url": ""}}, "storage.url or storage.existingClaim"),
         ({"settings": {"TENET_SECRET_KEY": "in the clear"}}, "Remove TENET_SECRET_KEY"),
+        ({"databaseConnections": 182}, "up to 183 connections"),
+        ({"roles": {"web": {"replicas": 4}}}, "up to 207 connections"),
         ({"roles": {"wroker": {"replicas": 1}}}, "wroker"),
         ({"roles": {"worker": {"maxReplicas": 1}}}, "roles.worker.maxReplicas"),
     ],

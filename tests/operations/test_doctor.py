@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 import uuid
@@ -29,6 +30,7 @@ from apps.tenants.lifecycle import create_tenant
 from apps.tenants.models import Tenant
 from tenet.bootstrap import close_database
 from tenet.doctor import CHECKS, machine
+from tenet.local.pool import name_for_pool
 from tenet.local.services import database_url
 from tests.local.homes import ROOT, Home, free_port
 from tests.operations.installations import empty_installation, succeeds, tenet
@@ -129,13 +131,35 @@ def test_missing_processes_lag_and_dead_letters(acme):
     assert "Jobs of acme that were given up: 1." in found["dead-letters"]
 
 
-def test_a_running_scheduler_is_seen(database):
+def test_a_scheduler_is_seen_to_run_and_to_hang(database):
     with workers_on(*Queue.values), subprocess.Popen([sys.executable, "-m", "tenet", "scheduler"]) as process:
         try:
-            eventually(lambda: run_sql("SELECT 1 FROM pg_stat_activity WHERE application_name ~ 'scheduler'"))
-            assert "processes" not in examined()
+            eventually(lambda: "processes" not in examined())
+            process.send_signal(signal.SIGSTOP)
+            os.waitpid(process.pid, os.WUNTRACED)
+            for key in broker().keys("scheduler.*"):
+                assert 0 < broker().ttl(key) <= 60
+                broker().delete(key)
+            assert "No scheduler has finished a round" in examined().get("processes", "")
+            assert run_sql("SELECT 1 FROM pg_stat_activity WHERE application_name ~ '^tenet scheduler .* 4$'")
         finally:
-            process.terminate()
+            process.kill()
+
+
+def test_connections_that_idle_processes_may_yet_open_are_counted(database):
+    close_database()
+    [(most,)] = run_sql("SELECT current_setting('max_connections')::int - 3")
+    with ExitStack() as stack:
+
+        def with_a_process_of(size):
+            name = name_for_pool("tenet web", size)
+            for _ in range(2):
+                stack.enter_context(psycopg.connect(database_url(), application_name=name))
+            return examined().get("connections", "")
+
+        assert with_a_process_of(most - 30) == ""
+        assert with_a_process_of(20).startswith("note Under load")
+        assert with_a_process_of(20).startswith("problem Under load")
 
 
 def test_a_tenants_troubles_are_named_with_the_tenant(acme, model):

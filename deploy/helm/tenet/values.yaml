@@ -35,8 +35,10 @@ serviceAccount:
   # For a cloud identity that reaches the bucket.
   annotations: {}
 
+# Your PostgreSQL's max_connections. The chart refuses roles that could need more. 0 checks nothing.
+databaseConnections: 0
+
 # Each role is a Deployment. With 0 replicas it is left out. With maxReplicas it scales by CPU, from replicas up.
-# A process holds up to 12 database connections.
 roles:
   web:
     replicas: 2

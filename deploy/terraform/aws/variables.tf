@@ -73,7 +73,7 @@ variable "max_workers" {
 }
 
 variable "database_class" {
-  description = "The RDS instance class."
+  description = "The RDS instance class. Its memory sets max_connections, which must be 150 and 24 more for each of max_workers."
   type        = string
   default     = "db.m7g.large"
 }

@@ -27,6 +27,21 @@ scheduler: { args: [scheduler, --alive-file, /tmp/alive] }
 grpc: { args: [grpc, --host, 0.0.0.0, --port, "50051"], port: 50051, protocol: kubernetes.io/h2c }
 {{- end }}
 
+{{/*
+The max_connections that the roles need at their largest, with the extra pod that each has during a rollout.
+It starts from one command's 12, such as the migration's, and the 3 that PostgreSQL keeps for superusers.
+*/}}
+{{- define "tenet.connections" -}}
+{{- $sum := 15 }}
+{{- range $name, $each := dict "web" 12 "grpc" 12 "worker" 12 "indexer" 4 "gateway" 4 "scheduler" 4 }}
+{{- $role := index $.Values.roles $name }}
+{{- if $role.replicas }}
+{{- $sum = $role.maxReplicas | default $role.replicas | add1 | mul $each | add $sum }}
+{{- end }}
+{{- end }}
+{{- $sum }}
+{{- end }}
+
 {{/* What every pod has. It meets the "restricted" Pod Security Standard. */}}
 {{- define "tenet.pod" -}}
 automountServiceAccountToken: false

@@ -1,3 +1,7 @@
+{{- $needed := include "tenet.connections" . | int }}
+{{- if and .Values.databaseConnections (gt $needed (int .Values.databaseConnections)) }}
+{{- fail (printf "These roles need up to %d connections. Raise PostgreSQL's max_connections and databaseConnections, or lower the replicas." $needed) }}
+{{- end }}
 {{- range $name, $kind := include "tenet.roles" . | fromYaml }}
 {{- $role := index $.Values.roles $name }}
 {{- if $role.replicas }}
