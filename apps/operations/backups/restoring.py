@@ -12,7 +12,7 @@ from apps.common.database.connections import lock_until_commit
 from apps.common.errors import Conflict
 from apps.common.tenancy import PUBLIC_SCHEMA, enter_tenant
 from apps.jobs.models import Job, StandingJob
-from apps.operations.backups import merging, refusals, staging, tables
+from apps.operations.backups import going_back, merging, refusals, staging, tables
 from apps.operations.backups.archive import Backup, Damaged
 from apps.operations.backups.failures import explaining
 from apps.operations.backups.manifest import TenantPart
@@ -111,6 +111,8 @@ class _Restoration:
             files.finish()
         failures = {} if self.only else schemas.migrate_everything(self.report).failures
         sync_built_in_prompts()
+        restored = Tenant.objects.filter(id__in=[part.id for part in self.parts]).order_by("slug")
+        self.warnings += going_back.warnings_for(restored, [*map(_as_set_aside, self.replaced)])
         for tenant in self.replaced:
             _discard(tenant)
         if not User.objects.filter(is_operator=True).exists() and User.objects.exists():
@@ -142,10 +144,10 @@ class _Restoration:
         schemas.lock_schemas()
         self._check_room()  # Again, since others have been at work meanwhile.
         in_the_way = refusals.tenants_in_the_way(self.only) if self.only else Tenant.objects.all()
-        self.replaced = list(in_the_way)
+        self.replaced, revoked = list(in_the_way), going_back.revoked_keys()
         for tenant in self.replaced:
             if staging.exists(tenant.schema_name):
-                staging.rename(tenant.schema_name, _set_aside_as(tenant))
+                staging.rename(tenant.schema_name, _as_set_aside(tenant).schema_name)
         if self.only:
             in_the_way.delete()
             self.warnings = merging.add_tenants_rows(self.only)
@@ -161,6 +163,7 @@ class _Restoration:
         StandingJob.objects.filter(**own).update(holder=None, leased_until=None)
         for part in self.parts:
             self._open(part)
+        going_back.revoke_again(revoked)
         schemas.drop_schema(staging.SHARED)
 
     def _open(self, part: TenantPart) -> None:
@@ -191,14 +194,14 @@ def _migrate(tenant: Tenant) -> None:
         ) from error
 
 
-def _set_aside_as(tenant: Tenant) -> str:
-    return f"tenet_replaced_{tenant.id.hex}"
+def _as_set_aside(tenant: Tenant) -> Tenant:
+    return Tenant(id=tenant.id, slug=tenant.slug, schema_name=f"tenet_replaced_{tenant.id.hex}")
 
 
 @transaction.atomic
 def _discard(old: Tenant) -> None:
     """Removes what a replaced tenant had, here and elsewhere, unless its successor has it too."""
-    aside = Tenant(id=old.id, slug=old.slug, schema_name=_set_aside_as(old))
+    aside = _as_set_aside(old)
     try:
         with transaction.atomic():
             with enter_tenant(aside):
