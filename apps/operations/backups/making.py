@@ -55,9 +55,8 @@ def back_up(
     with explaining("No backup was made"), holding_still(report), archive.writing(path) as writer:
         copier = _Copier(writer, report)
         manifest = copier.copy_database(slug)
-        for (
-            part
-        ) in manifest.tenants:  # After the snapshot has ended, since an open one keeps dead rows alive.
+        # After the snapshot has ended, since an open one keeps dead rows alive.
+        for part in manifest.tenants:
             copier.copy_files(part)
         writer.finish(manifest)
     used = {key_id for part in (manifest.shared, *manifest.tenants) for key_id in part.key_ids}
@@ -107,9 +106,8 @@ class _Copier:
             self._report(f"Copying tenant {number} of {len(chosen)}: {tenant.slug}")
             with transaction.atomic():
                 parts.append(self._copy_tenant(tenant))
-                transaction.set_rollback(
-                    True
-                )  # Frees its locks. PostgreSQL has room for only a few thousand.
+                # Frees its locks. PostgreSQL has room for only a few thousand.
+                transaction.set_rollback(True)
         return Manifest(
             format="tenet-backup",
             version=VERSION,
