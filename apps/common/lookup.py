@@ -15,5 +15,9 @@ def find(rows: QuerySet[M], identifier: Any, *, field: str = "pk") -> M:
     except (ValidationError, ValueError):
         found = None
     if found is None:
-        raise NotFound(f"There is no {rows.model._meta.verbose_name} {str(identifier)[:100]!r}.")
+        raise not_found(rows.model, identifier)
     return found
+
+
+def not_found(model: type[Model], identifier: object) -> NotFound:
+    return NotFound(f"There is no {model._meta.verbose_name} {str(identifier)[:100]!r}.")

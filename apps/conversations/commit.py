@@ -6,6 +6,7 @@ from typing import Any
 
 from django.db import transaction
 
+from apps.common.database.compiled import Compiled, Given
 from apps.common.errors import Conflict, TenetError
 from apps.conversations import transcript
 from apps.conversations.actions.evidence import NO_CHUNK
@@ -51,6 +52,7 @@ _WORDING_WHILE_WAITING = {
     Handoff.Reason.EXPIRED: Wording.APPROVAL_EXPIRED,
     Handoff.Reason.ACTION: Wording.ACTION_TO_CHECK,
 }
+_RUNNING = Compiled(lambda: Turn.objects.select_related("message").filter(id=Given("id"), result=""))
 
 
 class SourceChanged(Conflict):
@@ -69,10 +71,10 @@ class _Reply:
 def commit_turn(turn: Turn, decision: Decision, stages: list[dict[str, Any]] | None = None) -> None:
     """Store the decision, unless a newer message, staff or an earlier run has ended the turn."""
     conversation = transcript.lock(turn.conversation_id)
-    running = conversation.turns.select_related("message").filter(id=turn.id, result="").first()
+    running = _RUNNING.first(id=turn.id)
     if running is None:
         return
-    running.stages = stages or running.stages
+    running.conversation, running.stages = conversation, stages or running.stages
     rollout = rollout_of(conversation)  # Read here, so that a change also stops the turns that are running.
     deliver = _hold if rollout == Rollout.DRAFT_ONLY else _send
     match decision:

@@ -10,8 +10,8 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from apps.common.database.compiled import Compiled, Given
 from apps.common.database.connections import release_connection
-from apps.common.lookup import find
 from apps.common.validation import check_text, storable
 from apps.conversations import transcript
 from apps.conversations.commit import commit_turn
@@ -34,6 +34,7 @@ class CustomerDetails:
 
 ANONYMOUS = CustomerDetails()
 _MAX_ATTACHMENTS = 10
+_WITH_REPLY = Compiled(lambda: Turn.objects.select_related("reply").filter(id=Given("id")))
 
 
 @transaction.atomic
@@ -133,7 +134,7 @@ def wait_for(turn: Turn) -> Turn:
         else:
             release_connection()
             wait_for_notice(turn.id)
-        turn = find(Turn.objects.select_related("reply"), turn.id)
+        turn = _WITH_REPLY.find(turn.id)
     return turn
 
 

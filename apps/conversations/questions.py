@@ -3,12 +3,20 @@
 from dataclasses import dataclass
 from uuid import UUID
 
+from apps.common.database.compiled import Compiled, Given
 from apps.conversations.models import Draft, Handoff, Message, Turn
 from apps.conversations.recall import Remembered
 from apps.sources.values import Utterance
 from apps.tools.models import Run
 
 _RECENT_MESSAGES = 20
+_EARLIER = Compiled(
+    lambda: (
+        Message.objects.filter(conversation=Given("of"), position__lt=Given("before"))
+        .select_related("turn__draft", "replies_for", "draft")
+        .order_by("-position")[:_RECENT_MESSAGES]
+    )
+)
 
 
 @dataclass(frozen=True)
@@ -35,13 +43,8 @@ class Inquiry:
 
 
 def question_of(turn: Turn) -> Question:
-    earlier = turn.conversation.messages.filter(position__lt=turn.message.position)
-    earlier = earlier.select_related("turn__draft", "replies_for", "draft").order_by("-position")
-    recent = [
-        message
-        for message in earlier[:_RECENT_MESSAGES]
-        if not (_is_notice_of_draft(message) or _was_over_rate(message))
-    ]
+    earlier = _EARLIER.all(of=turn.conversation_id, before=turn.message.position)
+    recent = [message for message in earlier if not (_is_notice_of_draft(message) or _was_over_rate(message))]
     burst = [turn.message]
     while recent and _was_superseded(recent[0]):
         burst.insert(0, recent.pop(0))

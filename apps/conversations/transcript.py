@@ -8,7 +8,7 @@ from django.conf import settings
 from django.utils import timezone
 from django.utils.text import Truncator
 
-from apps.common.lookup import find
+from apps.common.database.compiled import Compiled, Given
 from apps.common.validation import check_text
 from apps.conversations import telemetry
 from apps.conversations.listeners import message_listeners, turn_listeners
@@ -16,10 +16,18 @@ from apps.conversations.models import Conversation, Handoff, Message, Turn
 from apps.conversations.notices import announce_on_commit
 from apps.conversations.surfaces import request_delivery
 
+_LOCKED = Compiled(
+    lambda: (
+        Conversation.objects.select_related("customer")
+        .select_for_update(no_key=True, of=["self"])
+        .filter(id=Given("id"))
+    )
+)
+_OPEN_HANDOFF = Compiled(lambda: Handoff.objects.filter(conversation=Given("of"), status=Handoff.Status.OPEN))
+
 
 def lock(conversation_id: UUID) -> Conversation:
-    locking = Conversation.objects.select_related("customer").select_for_update(no_key=True, of=["self"])
-    return find(locking, conversation_id)
+    return _LOCKED.find(conversation_id)
 
 
 def check_message(text: str, client_id: str) -> None:
@@ -74,4 +82,6 @@ def finish(turn: Turn, result: Turn.Result, *, reason: str = "", handoff: Handof
 
 
 def open_handoff_of(conversation: Conversation) -> Handoff | None:
-    return conversation.handoffs.filter(status=Handoff.Status.OPEN).first()
+    if handoff := _OPEN_HANDOFF.first(of=conversation.id):
+        handoff.conversation = conversation
+    return handoff

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
+from apps.common.database.compiled import Compiled, Given
 from apps.common.errors import NotFound
 from apps.conversations.actions.confirming import answer_to_confirmation
 from apps.conversations.actions.evidence import ending_of, has_changed_something
@@ -29,11 +30,13 @@ _SMALLTALK = {
     Intent.GOODBYE: Wording.GOODBYE,
     Intent.ACKNOWLEDGEMENT: Wording.ACKNOWLEDGEMENT,
 }
+_RUNNING = Compiled(
+    lambda: Turn.objects.select_related("conversation__customer", "message").filter(id=Given("id"), result="")
+)
 
 
 def run_turn(turn_id: str) -> None:
-    running = Turn.objects.select_related("conversation__customer", "message").filter(result="")
-    turn = running.filter(id=turn_id).first()
+    turn = _RUNNING.first(id=turn_id)
     if turn is None:
         return
     actions = list(turn.actions.select_related("run").prefetch_related("run__steps")) if turn.stages else []

@@ -4,6 +4,7 @@ from typing import Any, cast
 
 from django.db.models import QuerySet
 
+from apps.common.database.compiled import Compiled, Given
 from apps.conversations.listeners import HandoffChange
 from apps.conversations.models import Handoff, Message, Turn
 from apps.helpdesks import writing
@@ -16,6 +17,10 @@ from apps.surfaces.bridge.sending import promise
 from apps.surfaces.bridge.values import Place
 from apps.surfaces.models import Surface
 from apps.tenants.access import Actor
+
+_FOLLOWING = Compiled(
+    lambda: _tickets().filter(conversation=Given("of"), handoff__status=Handoff.Status.OPEN)
+)
 
 
 def desk_kinds() -> list[str]:
@@ -39,8 +44,7 @@ def on_message(message: Message) -> None:
     """Staff at the help desk see what is said after the handoff, too."""
     if message.position == 1:
         return
-    following = _tickets().filter(conversation=message.conversation_id, handoff__status=Handoff.Status.OPEN)
-    for ticket in following:
+    for ticket in _FOLLOWING.all(of=message.conversation_id):
         if not came_from_a_ticket(message, ticket):
             _note(ticket, writing.line_of(message), needs_attention=message.role == Message.Role.USER)
 

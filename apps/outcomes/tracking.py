@@ -6,6 +6,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from apps.common.database.compiled import Compiled, Given
 from apps.common.telemetry import metrics, names
 from apps.conversations.models import Conversation
 from apps.jobs.outbox import JobKind, Queue
@@ -17,6 +18,7 @@ from apps.tenants.events import raise_event
 
 _BETWEEN_ROUNDS = timedelta(minutes=10)
 _SETTLED_IN_A_ROUND = 200
+_OUTCOME = Compiled(lambda: Outcome.objects.filter(conversation=Given("of")))
 
 
 def visible_outcomes(actor: Actor) -> QuerySet[Outcome]:
@@ -30,7 +32,7 @@ def new_outcome(conversation: Conversation) -> Outcome:
 
 def outcome_or_new(conversation: Conversation) -> Outcome:
     """For reading. A conversation with no message yet has no row."""
-    return Outcome.objects.filter(conversation=conversation).first() or new_outcome(conversation)
+    return _OUTCOME.first(of=conversation.id) or new_outcome(conversation)
 
 
 def tracked(conversation: Conversation) -> Outcome:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import cache, cached_property
 from typing import Any, Generic, TypeVar
+from uuid import UUID
 
 from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.models import Expression, Field, Model, QuerySet
@@ -10,6 +11,7 @@ from django.db.models.query import get_related_populators
 from psycopg import sql
 
 from apps.common.database.prepared import OnSharedTables, run_prepared
+from apps.common.lookup import not_found
 
 Row = TypeVar("Row", bound=Model)
 
@@ -36,6 +38,12 @@ class Compiled(Generic[Row]):
 
     def first(self, **given: object) -> Row | None:
         return next(iter(self.all(**given)), None)
+
+    def find(self, identifier: UUID) -> Row:
+        """For a query that is given an `id`."""
+        if row := self.first(id=identifier):
+            return row
+        raise not_found(self._build().model, identifier)
 
     @cached_property
     def _plan(self) -> Callable[[dict[str, object]], list[Row]]:
