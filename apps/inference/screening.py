@@ -9,7 +9,7 @@ from functools import cache
 from apps.inference.calls import Blocked, Call, Verbatim
 from apps.inference.contract import Completion, Message, Stop, ToolCall
 from apps.inference.models import Trace
-from apps.inference.traces import map_strings, redacted
+from apps.inference.traces import CUSTOMER_KEY, USER_KEY, customer_mark, map_strings, redacted
 from apps.policies.injection import RULE_NAME, is_injection
 from apps.policies.personal_data import find_personal_data
 from apps.policies.policy import Action, Policy, Screening
@@ -29,6 +29,9 @@ class Screen:
     def inbound(self) -> tuple[Message, ...]:
         """The messages as a provider may see them."""
         self._trace.metadata, dropped = self._policy.clean_metadata(self._call.metadata)
+        user = self._call.metadata.get(USER_KEY)
+        if isinstance(user, str) and self._trace.metadata.get(USER_KEY, user) != user:
+            self._trace.metadata[CUSTOMER_KEY] = customer_mark(user)  # Redacted, yet erasure must find it.
         for value in self._call.inputs:
             self._note("input", self._policy.screen_input(value))
         screened = [self._apply_input_rules(message) for message in self._call.messages]

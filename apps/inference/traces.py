@@ -25,6 +25,8 @@ from apps.tenants.access import Actor, Permission, authorize
 TRACES_PER_ARCHIVE = 1000
 CONVERSATION_KEY, CUSTOMER_KEY = "tenet_conversation", "tenet_customer"
 """In the metadata of a trace that has no turn, so that export and erasure can tell whose it is."""
+USER_KEY = "user"
+"""In a model call's metadata: the caller's id for the customer."""
 
 _marks: ContextVar[dict[str, str] | None] = ContextVar("marks", default=None)
 

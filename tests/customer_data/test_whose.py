@@ -16,6 +16,8 @@ from apps.desk.hours import set_hours
 from apps.evals.models import Case, CaseResult
 from apps.gaps.likeness import likeness_of
 from apps.gaps.models import Gap
+from apps.inference.models import Trace
+from apps.inference.traces import customer_mark
 from apps.jobs.runner import drain
 from apps.operations.customers.words import OwnWords, beginnings_of
 from apps.policies.redaction import Redactor
@@ -238,3 +240,16 @@ def test_openais_user_field_names_the_customer(acme, model):
     body = {"model": "chat", "messages": [{"role": "user", "content": "Hello"}], "user": "7"}
     acme.api.client.post("/v1/chat/completions", body, content_type="application/json")
     assert len(acme.api.post("/customers/export", {"external_id": "7"}).json()["model_calls"]) == 1
+
+
+@pytest.mark.parametrize("user", ["pat@example.com", "+44 20 7946 0958"])
+def test_a_user_whose_id_is_redacted_is_exported_and_erased(in_acme, model, user):
+    model.serve(in_acme)
+    messages = [{"role": "user", "content": "Hi"}]
+    for each in (user, ADDRESS):
+        in_acme.api.post("/chat", {"messages": messages, "metadata": {"user": each}})
+    assert Trace.objects.count() == 2 and places_with(in_acme.tenant, user) == set()
+    [call] = export(in_acme.api, external_id=user)["model_calls"]
+    assert call["messages"] == messages
+    erase(in_acme, external_id=user)
+    assert Trace.objects.get().metadata["tenet_customer"] == customer_mark(ADDRESS)

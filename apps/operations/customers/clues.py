@@ -9,10 +9,8 @@ from django.db.models import Q, QuerySet
 from pydantic import BaseModel
 
 from apps.inference.archives import Archive
-from apps.inference.traces import CONVERSATION_KEY, CUSTOMER_KEY, customer_mark
+from apps.inference.traces import CONVERSATION_KEY, CUSTOMER_KEY, USER_KEY, customer_mark
 
-USER_KEY = "user"
-"""In a model call's metadata: the caller's id for the customer."""
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _NUMBER = re.compile(r"[1-9][0-9]*")
 _ROWS_AT_ONCE = 500
@@ -70,11 +68,19 @@ class Clues(BaseModel):
     def _marks(self) -> list[tuple[str, object]]:
         if not self.external_id:
             return []
-        users = user_values(self.external_id)
+        users = _user_values(self.external_id)
         return [(CUSTOMER_KEY, customer_mark(self.external_id)), *((USER_KEY, user) for user in users)]
 
 
-def user_values(external_id: str) -> list[object]:
+def names_user(metadata: Mapping[str, Any], external_id: str) -> bool:
+    """Whether the caller gave this id as the `user`, which may since have been redacted."""
+    return USER_KEY in metadata and (
+        metadata[USER_KEY] in _user_values(external_id)
+        or metadata.get(CUSTOMER_KEY) == customer_mark(external_id)
+    )
+
+
+def _user_values(external_id: str) -> list[object]:
     """Many sites' ids are numbers, and their software may send one as such."""
     return [external_id, int(external_id)] if _NUMBER.fullmatch(external_id) else [external_id]
 

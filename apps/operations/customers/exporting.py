@@ -9,7 +9,7 @@ from apps.common.tenancy import current_tenant
 from apps.conversations.models import Message
 from apps.inference.archives import archives_held, list_archives
 from apps.inference.models import Trace
-from apps.operations.customers.clues import USER_KEY, Clues, ids_of, user_values
+from apps.operations.customers.clues import Clues, ids_of, names_user
 from apps.operations.customers.finding import Person, WhichCustomer, find_person
 from apps.operations.customers.removal import note_conversations
 from apps.operations.customers.shapes import CustomerExport
@@ -58,7 +58,7 @@ def _model_calls(person: Person) -> list[dict[str, Any]]:
 
 def _their_messages(trace: dict[str, Any], person: Person) -> list[dict[str, Any]]:
     """A turn's hold the tenant's prompts and documents, and otherwise only repeat the conversation."""
-    if trace["metadata"].get(USER_KEY) not in user_values(person.external_id):
+    if not names_user(trace["metadata"], person.external_id):
         return []
     said = (each for each in trace["messages"] if each["role"] != "system")
     return [{"role": each["role"], "content": each["content"]} for each in said]

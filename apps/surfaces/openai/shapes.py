@@ -84,7 +84,7 @@ class ChatCompletionIn(Body):
     response_format: ResponseFormat = ResponseFormat()
     metadata: dict[str, Any] = Field({}, max_length=50)
     user: str | None = Field(
-        None, max_length=255, description="Kept as `metadata.user`, which erasure finds."
+        None, max_length=255, description="Kept as `metadata.user`, which erasure finds. `agent` ignores it."
     )
     stream: bool = False
     stream_options: StreamOptions = StreamOptions()
