@@ -100,7 +100,6 @@ services:
     image: pgvector/pgvector:pg18-trixie
     command:
       - postgres
-      - --jit=off
       - --max_connections=200
       - --random_page_cost=1.1
       - --shared_buffers=256MB

@@ -17,12 +17,9 @@ resource "aws_db_parameter_group" "tenet" {
   name   = var.name
   family = "postgres18"
 
-  dynamic "parameter" {
-    for_each = { jit = "0", random_page_cost = "1.1" }
-    content {
-      name  = parameter.key
-      value = parameter.value
-    }
+  parameter {
+    name  = "random_page_cost"
+    value = "1.1"
   }
 }
 
