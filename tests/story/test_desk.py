@@ -191,3 +191,20 @@ def test_an_erased_customer_leaves_an_open_desk(stack, new_page, shop):
     expect(page.locator("#desk")).not_to_contain_text(HOSTILE)
     assert "Ada" not in page.evaluate("JSON.stringify(sessionStorage)")
     assert page.reload().ok
+
+
+def test_nothing_can_be_typed_and_lost_while_the_script_is_on_its_way(stack, new_page, shop):
+    page, held = new_page(), []
+    customer_of(shop)("I want to talk to a person")
+    open_desk(stack, page, shop)
+    page.keyboard.press("j")
+    expect(page.locator("#text")).to_be_editable()
+
+    page.route("**/composer*.js", lambda route: held.append(route))
+    page.reload(wait_until="commit")
+    expect(page.locator("#text")).to_be_disabled()
+    expect(page.locator("#send")).to_be_disabled()
+    eventually(lambda: page.title() and held)[0].continue_()
+    page.locator("#text").fill("Hello.")
+    page.locator("#send").click()
+    expect(page.get_by_role("log")).to_contain_text("Hello.")

@@ -33,6 +33,8 @@ export function showComposer() {
   const { label, hint, send } = form.querySelector(`[data-mode=${typed.mode}]`).dataset;
   Object.assign(find("text"), { ariaLabel: label, placeholder: label });
   if (find("text").value !== typed[typed.mode]) find("text").value = typed[typed.mode];
+  // The page comes with both disabled, since words typed before this script has run would be lost.
+  find("text").disabled = find("send").disabled = false;
   find("hint").textContent = hint;
   find("send").textContent = send;
 }
