@@ -7,6 +7,7 @@ from collections.abc import Callable
 from contextvars import copy_context
 from typing import Any
 
+from django.db.backends.postgresql import operations
 from django_tenants.postgresql_backend import base
 from psycopg import Connection, sql
 from psycopg.pq import TransactionStatus
@@ -17,7 +18,15 @@ from apps.common.tenancy import Selection, selection
 _paths: dict[tuple[str, bool], tuple[str, bytes]] = {}
 
 
+class DatabaseOperations(operations.DatabaseOperations):
+    def last_executed_query(self, cursor: Any, sql: str, params: Any) -> str:
+        """psycopg does not note a statement that was prepared already."""
+        return super().last_executed_query(cursor, sql, params) or sql
+
+
 class DatabaseWrapper(base.DatabaseWrapper):  # type: ignore[misc]
+    ops_class = DatabaseOperations
+
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         # The inherited constructor selects `public`. In a copy of the context, that is forgotten.
         copy_context().run(super().__init__, *args, **kwargs)
