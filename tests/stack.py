@@ -67,12 +67,12 @@ class Stack:
         return subprocess.run(command, env=self.environment, capture_output=True, text=True, timeout=300)
 
     @cached_property
-    def _operator_key(self):
+    def operator_key(self):
         return json.loads(self.run("key", "create", "Tests", "--operator", "--json").stdout)["api_key"]
 
     def new_tenant(self, slug):
         """A client that holds the new tenant's admin key."""
-        with self._client(self._operator_key) as operator:
+        with self._client(self.operator_key) as operator:
             created = operator.post("/platform/tenants", json={"slug": slug}).raise_for_status()
         return self._client(created.json()["api_key"])
 

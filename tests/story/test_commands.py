@@ -47,7 +47,8 @@ def test_a_mistake_is_one_line(stack, arguments, cause):
 
 @pytest.mark.parametrize("content", [lambda: b" " * (11 << 20), lambda: iter([b" " * (1 << 20)] * 11)])
 def test_an_oversized_body_is_refused_with_or_without_a_length(stack, content):
-    response = httpx.post(f"{stack.url}/api/v1/documents", content=content())
+    key = {"Authorization": f"Bearer {stack.operator_key}"}
+    response = httpx.post(f"{stack.url}/api/v1/documents", content=content(), headers=key)
     assert (response.status_code, response.headers["Content-Type"]) == (413, "application/problem+json")
 
 

@@ -4,6 +4,7 @@ from abc import abstractmethod
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
+from hashlib import sha256
 from typing import TypeVar
 
 from django.conf import settings
@@ -95,7 +96,8 @@ class ChatAdapter(Adapter[C]):
 
     def _is_over(self, what: str, said: Said, *, per_minute: int) -> bool:
         """A sender is counted over all their chats and threads, each of which has its own turns."""
-        key = tenant_key("sender", what, self.surface.id, ascii(said.sender.id))
+        who = sha256(ascii(said.sender.id).encode()).hexdigest()  # An erasure leaves the counter.
+        key = tenant_key("sender", what, self.surface.id, who)
         try:
             count_against_rate(key, per_minute=per_minute, refusal="")
         except RateLimited:

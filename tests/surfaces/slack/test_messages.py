@@ -18,7 +18,7 @@ from tests.platforms.common import RESERVED
 from tests.surfaces.slack.fake import BOT, SIGNING_SECRET, TEAM, as_mention, message, shown, signed
 
 BUTTONS = (Button("👍", "up:1"), Button("x" * 100, "person:1"))
-ODD_BODIES = [b"", b"{", b"payload=[]", b"payload=5", b"ssl_check=1", b'{"event": 5}', b'{"a":' * 5000]
+ODD_BODIES = [b"", b"{", b"payload=[]", b"payload=5", b"ssl_check=1", b'{"event": 5}', b'{"a":' * 50]
 ODD_BODIES += [b'{"type": "block_actions", "actions": []}', b'{"type": "event_callback", "event": null}']
 
 
@@ -44,7 +44,7 @@ def test_a_wrong_or_stale_signature_is_refused(signing):
 
 
 @pytest.mark.parametrize(
-    "body", [*ODD_BODIES, b"\xff", b'{"type": "url_verification"}'], ids=lambda b: b[:12]
+    "body", [*ODD_BODIES, b"[" * 5000, b"\xff", b'{"type": "url_verification"}'], ids=lambda b: b[:12]
 )
 def test_nothing_is_answered_without_its_own_signature(body):
     for headers in ({}, signed(b"another body")):
