@@ -24,6 +24,7 @@ BENCHMARKS = ("start", "chat", "turns", "models", "burst", "indexing", "search",
 @click.option("--shrink", type=click.IntRange(1), default=1, help="Divide every size by this, to try it out.")
 def main(names: tuple[str, ...], data: Path, peers: Path | None, home: Path | None, shrink: int) -> None:
     """Run the named benchmarks, or all, and print a table. Leave the machine otherwise idle."""
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # With it, no start would be a warm one.
     memory = psutil.virtual_memory().total / 2**30
     print(
         f"{os.cpu_count()} cores, {memory:.0f} GB, {platform.machine()}, Python {platform.python_version()}\n"
