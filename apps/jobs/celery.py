@@ -21,6 +21,8 @@ app.conf.update(
     broker_connection_retry_on_startup=True,
     broker_connection_max_retries=None,
     broker_transport_options={
+        # With it, each acknowledgement that fails in an outage takes one of the worker's places for good.
+        "ack_emulation": False,
         "socket_connect_timeout": 2,
         "max_retries": 0,
         # A server that has frozen or vanished closes no connection.
