@@ -19,7 +19,11 @@ from tenet.bootstrap import application
 
 _SECONDS_A_CALL = 2
 _MEMORY_TARGET = 2_000
-_PARAPHRASE = {"answer": "You get a month to send it back.", "sources": ["Returns take 30 days."]}
+# The entailer loads on its first use, which takes a claim that is near its source but no copy of it.
+_PARAPHRASE = {
+    "answer": "You have 30 days to send a bike back.",
+    "sources": ["A bike can be returned within 30 days."],
+}
 
 
 def measure(bench: Bench) -> Iterator[Row]:
@@ -29,9 +33,9 @@ def measure(bench: Bench) -> Iterator[Row]:
         tenant = bench.help_centre()
         with provider(seconds=_SECONDS_A_CALL) as url, tenet_up(url) as tenet:
             api = tenet.client(tenant)
+            api.post("/verify", json=_PARAPHRASE).raise_for_status()
             route_to(url, "answer", api)
             try:
-                api.post("/verify", json=_PARAPHRASE).raise_for_status()  # Loads the last of the models.
                 ask(api, bench.questions[0])
                 yield _memory("Memory of all processes and services (PSS), models loaded", tenet)
                 with ThreadPoolExecutor(1) as apart:
